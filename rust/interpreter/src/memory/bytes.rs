@@ -1,0 +1,116 @@
+//! The host memory behind an allocation, which many threads read and write at once.
+//!
+//! Kernels race on device memory by design, so no reference to these bytes is ever made. Kernels
+//! go through atomics; bulk copies go through raw pointers, like a DMA engine, and one that races
+//! with a kernel sees an arbitrary mix of old and new bytes.
+
+use std::alloc::{self, Layout};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+/// Enough for every atomic, and little enough that the allocator uses `calloc`, whose large
+/// blocks are committed only when touched.
+const ALIGNMENT: usize = 8;
+
+/// Zero-initialised bytes. Every method checks its range, and panics if it is outside.
+#[derive(Debug)]
+pub(crate) struct Bytes {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: the block is owned, and tied to no thread.
+unsafe impl Send for Bytes {}
+// SAFETY: shared access is through atomics and raw copies only, never through references.
+unsafe impl Sync for Bytes {}
+
+/// Evaluates `$body` with `$cell` as the atomic of `$size` bytes at `$offset`, of type `$int`.
+macro_rules! with_cell {
+    ($bytes:expr, $offset:expr, $size:expr, |$cell:ident: $int:ident| $body:expr) => {
+        match $size {
+            1 => with_cell!(@ AtomicU8, u8, $bytes, $offset, $cell, $int, $body),
+            2 => with_cell!(@ AtomicU16, u16, $bytes, $offset, $cell, $int, $body),
+            4 => with_cell!(@ AtomicU32, u32, $bytes, $offset, $cell, $int, $body),
+            _ => with_cell!(@ AtomicU64, u64, $bytes, $offset, $cell, $int, $body),
+        }
+    };
+    (@ $atomic:ty, $raw:ty, $bytes:expr, $offset:expr, $cell:ident, $int:ident, $body:expr) => {{
+        type $int = $raw;
+        assert!($offset % size_of::<$raw>() == 0);
+        let pointer = $bytes.at($offset, size_of::<$raw>());
+        // SAFETY: `at` checked the range, the block and the offset are both aligned to the
+        // atomic's size, and the reference does not outlive the borrow of the block.
+        let $cell = unsafe { <$atomic>::from_ptr(pointer.cast()) };
+        $body
+    }};
+}
+
+impl Bytes {
+    /// `None` if the host refuses, or `len` is zero.
+    pub fn zeroed(len: u64) -> Option<Self> {
+        let len = usize::try_from(len).ok().filter(|&len| len > 0)?;
+        let layout = Layout::from_size_align(len, ALIGNMENT).ok()?;
+        // SAFETY: the layout's size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Self { start, layout })
+    }
+
+    #[inline]
+    fn at(&self, offset: usize, len: usize) -> *mut u8 {
+        assert!(offset <= self.layout.size() && len <= self.layout.size() - offset);
+        self.start.as_ptr().wrapping_add(offset)
+    }
+
+    /// The aligned integer of 1, 2, 4 or 8 bytes at `offset`.
+    #[inline]
+    pub fn load(&self, offset: usize, size: usize) -> u64 {
+        with_cell!(
+            self,
+            offset,
+            size,
+            |cell: Int| Int::from_le(cell.load(Acquire)) as _
+        )
+    }
+
+    /// Stores the low `size` bytes of `value`.
+    #[inline]
+    pub fn store(&self, offset: usize, size: usize, value: u64) {
+        with_cell!(self, offset, size, |cell: Int| cell
+            .store(value as Int, Release));
+    }
+
+    /// Atomically replaces an integer by `change` of it, and gives the old one.
+    pub fn update(&self, offset: usize, size: usize, change: impl Fn(u64) -> u64) -> u64 {
+        with_cell!(self, offset, size, |cell: Int| {
+            let (Ok(old) | Err(old)) =
+                cell.fetch_update(SeqCst, SeqCst, |old| Some(change(old as _) as Int));
+            old as _
+        })
+    }
+
+    pub fn read(&self, offset: usize, into: &mut [u8]) {
+        let from = self.at(offset, into.len());
+        // SAFETY: the source is in range, and no slice can overlap this block.
+        unsafe { ptr::copy_nonoverlapping(from, into.as_mut_ptr(), into.len()) }
+    }
+
+    pub fn write(&self, offset: usize, from: &[u8]) {
+        let into = self.at(offset, from.len());
+        // SAFETY: the destination is in range, and no slice can overlap this block.
+        unsafe { ptr::copy_nonoverlapping(from.as_ptr(), into, from.len()) }
+    }
+
+    pub fn copy(&self, offset: usize, source: &Self, source_offset: usize, len: usize) {
+        let (from, into) = (source.at(source_offset, len), self.at(offset, len));
+        // SAFETY: both ranges were checked, and `copy` allows them to overlap.
+        unsafe { ptr::copy(from, into, len) }
+    }
+}
+
+impl Drop for Bytes {
+    fn drop(&mut self) {
+        // SAFETY: `zeroed` allocated this block with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+    }
+}
