@@ -12,6 +12,9 @@ mod target;
 pub use isa::Isa;
 pub use target::{Capability, ParseTargetError, Target, Variant};
 
+/// The size of the largest image, and of all that a fatbin may expand to.
+pub const MAX_IMAGE_BYTES: usize = 1 << 30;
+
 /// The start of a piece of the user's input, short enough for a message.
 fn excerpt(text: &str) -> String {
     const MAX_CHARS: usize = 60;
