@@ -1,0 +1,87 @@
+//! One launch of one kernel, and what is observed of it.
+
+use std::sync::Arc;
+
+use crate::kind::Kind;
+use crate::tolerance::Tolerance;
+
+/// The bytes observed of a case, or why there are none.
+pub type Outcome = Result<Vec<u8>, String>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// The bytes themselves are the kernel's parameter.
+    Value,
+    /// A buffer that the kernel reads.
+    Input,
+    /// A buffer that is read back after the launch.
+    Output,
+}
+
+#[derive(Clone)]
+pub struct Argument {
+    pub role: Role,
+    pub kind: Kind,
+    pub bytes: Arc<[u8]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Observed {
+    /// Output buffers in which element N depends on element N of the inputs.
+    Rows,
+    /// Output buffers.
+    Buffers,
+    /// The text that the kernel prints.
+    Printed,
+    /// The driver's result for a kernel that faults, in decimal.
+    Fault,
+}
+
+pub struct Launch {
+    pub kernel: String,
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub cooperative: bool,
+}
+
+pub struct Case {
+    pub name: String,
+    pub ptx: Arc<str>,
+    pub launch: Launch,
+    pub arguments: Vec<Argument>,
+    pub observed: Observed,
+    pub tolerance: Tolerance,
+}
+
+impl Case {
+    /// A fault ruins its process's context, and printed text is caught as a process's output.
+    pub fn needs_own_process(&self) -> bool {
+        matches!(self.observed, Observed::Printed | Observed::Fault)
+    }
+
+    pub fn arguments_in(&self, role: Role) -> impl Iterator<Item = &Argument> {
+        self.arguments
+            .iter()
+            .filter(move |argument| argument.role == role)
+    }
+
+    /// An FNV-1a hash of all that decides the outcome, by which a stale recording is noticed.
+    pub fn fingerprint(&self) -> u64 {
+        let Launch {
+            grid,
+            block,
+            shared_bytes,
+            ..
+        } = self.launch;
+        let shape = format!("{grid:?}{block:?}{shared_bytes}");
+        let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+        let buffers = self.arguments.iter().map(|argument| &*argument.bytes);
+        for part in buffers.chain([self.ptx.as_bytes(), shape.as_bytes()]) {
+            for &byte in part {
+                hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            }
+        }
+        hash
+    }
+}

@@ -1,0 +1,63 @@
+//! Finds the cases under `tests/conformance`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::case::Case;
+use crate::{instructions, kernels};
+
+/// The cases of one instruction table or one PTX file.
+pub struct Group {
+    pub file: PathBuf,
+    pub cases: Vec<Case>,
+}
+
+impl Group {
+    pub fn load(file: &Path) -> Result<Self> {
+        let text = read(file)?;
+        let title = file.file_stem().unwrap_or_default().to_string_lossy();
+        let cases = if file.extension().is_some_and(|extension| extension == "txt") {
+            instructions::cases(&title, &text)
+        } else if file.starts_with(COMPILED) {
+            let theme = title.split('.').next().unwrap_or_default();
+            let source = read(&Path::new(SOURCES).join(theme).with_extension("cu"))?;
+            kernels::cases(&title, &source, &text)
+        } else {
+            kernels::cases(&title, &text, &text)
+        };
+        let cases = cases.with_context(|| file.display().to_string())?;
+        ensure!(!cases.is_empty(), "{} has no cases", file.display());
+        Ok(Self {
+            file: file.to_owned(),
+            cases,
+        })
+    }
+}
+
+const SOURCES: &str = "tests/conformance/kernels";
+const COMPILED: &str = "tests/conformance/kernels/ptx";
+const HANDWRITTEN: &str = "tests/conformance/handwritten";
+const TABLES: &str = "tests/conformance/instructions";
+
+/// Every group, in a fixed order.
+pub fn load() -> Result<Vec<Group>> {
+    let mut files = Vec::new();
+    for folder in [COMPILED, HANDWRITTEN, TABLES] {
+        let entries = fs::read_dir(folder)
+            .with_context(|| format!("cannot list {folder}; run this in the repository's root"))?;
+        for entry in entries {
+            files.push(entry?.path());
+        }
+    }
+    files.sort();
+    files.iter().map(|file| Group::load(file)).collect()
+}
+
+/// Reads text with the same line ends on every platform, since they are part of a fingerprint.
+fn read(file: &Path) -> Result<String> {
+    let text =
+        fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+    Ok(text.replace("\r\n", "\n"))
+}

@@ -1,0 +1,235 @@
+//! Runs cases through a library with the CUDA driver's C interface: NVIDIA's or the emulator.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::path::Path;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use libloading::Library;
+
+use crate::case::{Case, Launch, Observed, Role};
+
+type Handle = *mut c_void;
+
+const JIT_ERROR_LOG_BUFFER: c_uint = 5;
+const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_uint = 6;
+const LAUNCH_ATTRIBUTE_COOPERATIVE: c_uint = 2;
+
+/// `CUlaunchAttribute`, whose value is a union of 64 bytes.
+#[repr(C, align(8))]
+struct LaunchAttribute {
+    id: c_uint,
+    padding: c_uint,
+    value: [c_int; 16],
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+struct LaunchConfig {
+    grid: [c_uint; 3],
+    block: [c_uint; 3],
+    shared_bytes: c_uint,
+    stream: Handle,
+    attributes: *const LaunchAttribute,
+    attribute_count: c_uint,
+}
+
+/// Calls a driver function, giving its result code. Each argument is written with its C type.
+macro_rules! status {
+    ($driver:expr, $name:ident($($value:expr => $type:ty),*)) => {
+        // SAFETY: each use spells out the prototype in cuda.h, and passes pointers to locals that
+        // outlive the call and are as large as the driver is told or documents.
+        unsafe {
+            $driver
+                .library
+                .get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name).as_bytes())
+                .map(|function| function($($value),*))
+        }
+    };
+}
+
+/// Like `status!`, with any result but success as an error.
+macro_rules! call {
+    ($driver:expr, $name:ident $arguments:tt) => {
+        $driver.check(stringify!($name), status!($driver, $name $arguments)?)
+    };
+}
+
+/// Device 0 of a driver, with its primary context current on this thread.
+pub struct Driver {
+    /// Never unloaded: a driver's threads outlive our use of it.
+    library: &'static Library,
+    /// The last module, kept because neighbouring cases often share it.
+    module: Option<(Arc<str>, Handle)>,
+}
+
+impl Driver {
+    pub fn open(path: &Path) -> Result<Self> {
+        // SAFETY: the user names this library as a CUDA driver, whose initialisers need nothing of us.
+        let library = unsafe { Library::new(path) }
+            .with_context(|| format!("cannot load {}", path.display()))?;
+        let driver = Self {
+            library: Box::leak(Box::new(library)),
+            module: None,
+        };
+        let mut context = null_mut();
+        call!(driver, cuInit(0 => c_uint))?;
+        call!(driver, cuDevicePrimaryCtxRetain(&mut context => *mut Handle, 0 => c_int))?;
+        call!(driver, cuCtxSetCurrent(context => Handle))?;
+        Ok(driver)
+    }
+
+    /// The device's name and the driver's CUDA version.
+    pub fn describe(&self) -> Result<String> {
+        let (mut name, mut version) = ([0_u8; 256], 0);
+        call!(self, cuDeviceGetName(name.as_mut_ptr() => *mut u8, 255 => c_int, 0 => c_int))?;
+        call!(self, cuDriverGetVersion(&mut version => *mut c_int))?;
+        Ok(format!(
+            "{}, CUDA {}.{}",
+            text(&name),
+            version / 1000,
+            version % 1000 / 10
+        ))
+    }
+
+    /// Whether no kernel has faulted yet.
+    pub fn is_usable(&self) -> bool {
+        matches!(status!(self, cuCtxSynchronize()), Ok(0))
+    }
+
+    /// The output buffers end to end, or the result code of a case that is meant to fault.
+    pub fn run(&mut self, case: &Case) -> Result<Vec<u8>> {
+        let module = self.load(&case.ptx)?;
+        let mut parameters = Vec::new();
+        let mut buffers = Vec::new();
+        for argument in &case.arguments {
+            if argument.role == Role::Value {
+                parameters.push(argument.bytes.to_vec());
+            } else {
+                let address = self.upload(&argument.bytes)?;
+                parameters.push(address.to_le_bytes().to_vec());
+                buffers.push((argument, address));
+            }
+        }
+        self.launch(module, &case.launch, &parameters)?;
+        let status = status!(self, cuCtxSynchronize())?;
+        if case.observed == Observed::Fault {
+            ensure!(status != 0, "the kernel did not fault");
+            return Ok(status.to_string().into_bytes());
+        }
+        self.check("cuCtxSynchronize", status)?;
+        let mut outputs = Vec::new();
+        for (argument, address) in buffers {
+            if argument.role == Role::Output {
+                let mut bytes = vec![0; argument.bytes.len()];
+                call!(self, cuMemcpyDtoH_v2(bytes.as_mut_ptr() => *mut u8, address => u64, bytes.len() => usize))?;
+                outputs.append(&mut bytes);
+            }
+            call!(self, cuMemFree_v2(address => u64))?;
+        }
+        Ok(outputs)
+    }
+
+    fn load(&mut self, ptx: &Arc<str>) -> Result<Handle> {
+        if let Some((_, old)) = self.module.take_if(|(loaded, _)| !Arc::ptr_eq(loaded, ptx)) {
+            call!(self, cuModuleUnload(old => Handle))?;
+        }
+        if let Some((_, module)) = self.module {
+            return Ok(module);
+        }
+        let image = CString::new(ptx.as_bytes())?;
+        let mut module = null_mut();
+        let mut log = [0_u8; 1024];
+        let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().expose_provenance(), log.len() - 1];
+        call!(self, cuModuleLoadDataEx(
+            &mut module => *mut Handle,
+            image.as_ptr() => *const c_char,
+            2 => c_uint,
+            options.as_mut_ptr() => *mut c_uint,
+            values.as_mut_ptr() => *mut usize
+        ))
+        .with_context(|| format!("loading failed with the log {:?}", text(&log)))?;
+        self.module = Some((ptx.clone(), module));
+        Ok(module)
+    }
+
+    fn upload(&self, bytes: &[u8]) -> Result<u64> {
+        let mut address = 0;
+        call!(self, cuMemAlloc_v2(&mut address => *mut u64, bytes.len() => usize))?;
+        call!(self, cuMemcpyHtoD_v2(address => u64, bytes.as_ptr() => *const u8, bytes.len() => usize))?;
+        Ok(address)
+    }
+
+    fn launch(&self, module: Handle, launch: &Launch, parameters: &[Vec<u8>]) -> Result<()> {
+        let name = CString::new(launch.kernel.as_str())?;
+        let mut function = null_mut();
+        call!(self, cuModuleGetFunction(&mut function => *mut Handle, module => Handle, name.as_ptr() => *const c_char))?;
+        self.check_parameters(function, parameters)?;
+        let mut cooperative = LaunchAttribute {
+            id: LAUNCH_ATTRIBUTE_COOPERATIVE,
+            padding: 0,
+            value: [0; 16],
+        };
+        cooperative.value[0] = 1;
+        let config = LaunchConfig {
+            grid: launch.grid,
+            block: launch.block,
+            shared_bytes: launch.shared_bytes,
+            stream: null_mut(),
+            attributes: &cooperative,
+            attribute_count: launch.cooperative.into(),
+        };
+        let pointers: Vec<_> = parameters.iter().map(Vec::as_ptr).collect();
+        call!(self, cuLaunchKernelEx(
+            &config => *const LaunchConfig,
+            function => Handle,
+            pointers.as_ptr() => *const *const u8,
+            null_mut() => Handle
+        ))
+    }
+
+    /// The driver reads as many bytes as the kernel declares, so a wrong launch comment must not reach it.
+    fn check_parameters(&self, function: Handle, parameters: &[Vec<u8>]) -> Result<()> {
+        let mut declared = Vec::new();
+        let (mut offset, mut size) = (0, 0);
+        while status!(self, cuFuncGetParamInfo(
+            function => Handle,
+            declared.len() => usize,
+            &mut offset => *mut usize,
+            &mut size => *mut usize
+        ))? == 0
+        {
+            declared.push(size);
+        }
+        let given: Vec<_> = parameters.iter().map(Vec::len).collect();
+        ensure!(
+            declared == given,
+            "the kernel takes parameters of {declared:?} bytes, not {given:?}"
+        );
+        Ok(())
+    }
+
+    fn check(&self, function: &str, status: c_int) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        // Only the emulator can explain itself; with another driver the reply stays empty.
+        let mut reply = [0_u8; 1024];
+        let _ = status!(self, cudajvmEmulatorControl(
+            c"explain".as_ptr() => *const c_char,
+            c"".as_ptr() => *const c_char,
+            reply.as_mut_ptr() => *mut u8,
+            reply.len() => usize
+        ));
+        bail!("{function} returned {status}. {}", text(&reply))
+    }
+}
+
+fn text(buffer: &[u8]) -> String {
+    CStr::from_bytes_until_nul(buffer)
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}

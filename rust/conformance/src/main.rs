@@ -1,0 +1,130 @@
+//! Records what a GPU computes, and compares a driver library with the recordings.
+//!
+//! `tests/conformance/README.md` describes the cases and the commands.
+
+mod case;
+mod catalogue;
+mod driver;
+mod expand;
+mod instructions;
+mod kernels;
+mod kind;
+mod recording;
+mod report;
+mod runner;
+mod tolerance;
+mod values;
+mod wrapper;
+
+use std::env;
+use std::io::{Write, stdout};
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::case::Case;
+use crate::driver::Driver;
+use crate::recording::Recording;
+
+const USAGE: &str = "\
+run one of these in the repository's root; FILTER is a part of a case's name
+  record LIBRARY                    record every case on the GPU of this driver
+  compare LIBRARY [FILTER [LINES]]  compare with the recordings, showing LINES differences a case
+  show FILTER                       print the recorded inputs and results
+  ptx FILTER                        print the PTX";
+
+const DEFAULT_LINES: usize = 4;
+
+fn main() -> Result<()> {
+    let arguments: Vec<_> = env::args().skip(1).collect();
+    let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+    match arguments[..] {
+        ["record", library] => record(library.as_ref()),
+        ["compare", library] => compare(library.as_ref(), "", DEFAULT_LINES),
+        ["compare", library, filter] => compare(library.as_ref(), filter, DEFAULT_LINES),
+        ["compare", library, filter, lines] => compare(library.as_ref(), filter, lines.parse()?),
+        ["show", filter] => {
+            let recording = Recording::load()?;
+            print_each(filter, |case| {
+                Ok(report::listing(case, recording.of(case)?).join("\n"))
+            })
+        }
+        ["ptx", filter] => print_each(filter, |case| Ok(case.ptx.to_string())),
+        ["worker", library, file, report, ref positions @ ..] => {
+            runner::work(library.as_ref(), file.as_ref(), report.as_ref(), positions)
+        }
+        _ => bail!(USAGE),
+    }
+}
+
+fn record(library: &Path) -> Result<()> {
+    let device = Driver::open(library)?.describe()?;
+    ensure!(
+        !device.to_lowercase().contains("emulator"),
+        "only hardware may be recorded, not {device}"
+    );
+    let groups = catalogue::load()?;
+    let mut results = Vec::new();
+    let mut failures = 0;
+    for (case, outcome) in runner::run(library, &groups, "")? {
+        match outcome {
+            Ok(bytes) => results.push((case, bytes)),
+            Err(complaint) => {
+                println!("{}\n    {complaint}", case.name);
+                failures += 1;
+            }
+        }
+    }
+    Recording::save(&device, &results)?;
+    println!("recorded {} cases on {device}", results.len());
+    ensure!(
+        failures == 0,
+        "{failures} more failed and have no recording"
+    );
+    Ok(())
+}
+
+fn compare(library: &Path, filter: &str, shown: usize) -> Result<()> {
+    let recording = Recording::load()?;
+    let groups = catalogue::load()?;
+    let outcomes = runner::run(library, &groups, filter)?;
+    let mut failures = 0;
+    let mut out = stdout().lock();
+    for (case, outcome) in &outcomes {
+        let lines = match (recording.of(case), outcome) {
+            (_, Err(complaint)) => vec![complaint.clone()],
+            (Err(error), _) => vec![error.to_string()],
+            (Ok(recorded), Ok(actual)) => report::differences(case, recorded, actual),
+        };
+        if !lines.is_empty() {
+            failures += 1;
+            writeln!(out, "{} ({} wrong)", case.name, lines.len())?;
+            // Neighbouring rows tend to fail for one reason, so the sample is spread over all of them.
+            for line in lines
+                .iter()
+                .step_by((lines.len() / shown.max(1)).max(1))
+                .take(shown)
+            {
+                writeln!(out, "    {line}")?;
+            }
+        }
+    }
+    let total = outcomes.len();
+    writeln!(
+        out,
+        "{} of {total} cases match {}",
+        total - failures,
+        recording.device
+    )?;
+    ensure!(failures == 0, "{failures} cases differ");
+    Ok(())
+}
+
+fn print_each(filter: &str, text: impl Fn(&Case) -> Result<String>) -> Result<()> {
+    let groups = catalogue::load()?;
+    let cases = groups.iter().flat_map(|group| &group.cases);
+    for case in cases.filter(|case| case.name.contains(filter)) {
+        writeln!(stdout(), "// {}\n{}", case.name, text(case)?)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! The file of recorded results.
+//!
+//! Inside its xz compression it is a line that names the device, then a frame for each case.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+
+use anyhow::{Context, Result, ensure};
+use lzma_rust2::{XzOptions, XzReader, XzWriter};
+
+use crate::case::Case;
+
+pub const FILE: &str = "tests/conformance/recordings.xz";
+
+/// Writes a line of the length and a label, then the bytes.
+pub fn write_frame(sink: &mut impl Write, label: &str, bytes: &[u8]) -> Result<()> {
+    writeln!(sink, "{} {label}", bytes.len())?;
+    Ok(sink.write_all(bytes)?)
+}
+
+/// Reads frames until the end.
+pub fn read_frames(mut source: impl BufRead) -> Result<Vec<(String, Vec<u8>)>> {
+    let mut frames = Vec::new();
+    let mut line = String::new();
+    while source.read_line(&mut line)? != 0 {
+        let (length, label) = line
+            .trim_end()
+            .split_once(' ')
+            .context("a frame has no label")?;
+        let mut bytes = vec![0; length.parse()?];
+        source.read_exact(&mut bytes)?;
+        frames.push((label.to_owned(), bytes));
+        line.clear();
+    }
+    Ok(frames)
+}
+
+pub struct Recording {
+    pub device: String,
+    results: HashMap<String, Vec<u8>>,
+}
+
+impl Recording {
+    pub fn load() -> Result<Self> {
+        let file = File::open(FILE).with_context(|| format!("cannot read {FILE}"))?;
+        let mut source = BufReader::new(XzReader::new(BufReader::new(file), false));
+        let mut device = String::new();
+        source.read_line(&mut device)?;
+        let frames = read_frames(source).with_context(|| format!("{FILE} is damaged"))?;
+        Ok(Self {
+            device: device.trim_end().to_owned(),
+            results: frames.into_iter().collect(),
+        })
+    }
+
+    pub fn save(device: &str, results: &[(&Case, Vec<u8>)]) -> Result<()> {
+        ensure!(
+            !results.is_empty(),
+            "nothing ran, so {FILE} is left as it was"
+        );
+        let mut sink = XzWriter::new(Vec::new(), XzOptions::with_preset(7))?;
+        writeln!(sink, "{device}")?;
+        for (case, bytes) in results {
+            write_frame(&mut sink, &label(case), bytes)?;
+        }
+        fs::write(FILE, sink.finish()?).with_context(|| format!("cannot write {FILE}"))
+    }
+
+    pub fn of(&self, case: &Case) -> Result<&[u8]> {
+        let bytes = self.results.get(&label(case));
+        Ok(bytes.context("new or changed since the last recording; record again on a GPU")?)
+    }
+}
+
+fn label(case: &Case) -> String {
+    format!("{} {:016x}", case.name, case.fingerprint())
+}

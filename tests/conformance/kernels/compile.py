@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Compiles each kernel file into ptx/, once for every build that its `// builds:` line names.
+
+usage: compile.py NVCC LIBNVRTC_12 [THEME...]
+"""
+
+import ctypes
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+# Debug sections name the working directory, so a fixed one keeps the output the same everywhere.
+WORKSHOP = Path(tempfile.gettempdir()) / "cudajvm-conformance"
+OPTIONS = ["-arch=compute_90", "-std=c++17", "-fmad=false"]
+NVCC_BUILDS = {"nvcc": [], "debug": ["-G"], "lineinfo": ["-lineinfo"]}
+
+
+def with_nvcc(nvcc, source, options):
+    command = [nvcc, "-ptx", *OPTIONS, *options, source.name, "-o", "out.ptx"]
+    subprocess.run(command, cwd=WORKSHOP, check=True)
+    return (WORKSHOP / "out.ptx").read_text()
+
+
+def with_nvrtc(library, source):
+    nvrtc = ctypes.CDLL(library)
+    program = ctypes.c_void_p()
+
+    def text(what):
+        size = ctypes.c_size_t()
+        getattr(nvrtc, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
+        buffer = ctypes.create_string_buffer(size.value)
+        getattr(nvrtc, f"nvrtcGet{what}")(program, buffer)
+        return buffer.value.decode()
+
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.read_bytes(), source.name.encode(), 0, None, None)
+    options = [option.encode() for option in [*OPTIONS, "-device-int128", f"-I{WORKSHOP}"]]
+    if nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options)):
+        sys.exit(text("ProgramLog"))
+    return text("PTX")
+
+
+def main(nvcc, nvrtc, *themes):
+    shutil.copytree(HERE, WORKSHOP, dirs_exist_ok=True, ignore=shutil.ignore_patterns("ptx"))
+    for source in [HERE / f"{theme}.cu" for theme in themes] or sorted(HERE.glob("*.cu")):
+        for build in re.search(r"^// builds: (.*)", source.read_text(), re.M)[1].split():
+            ptx = with_nvrtc(nvrtc, source) if build == "nvrtc12" else with_nvcc(nvcc, source, NVCC_BUILDS[build])
+            # Where the toolkit's headers are installed is of no interest.
+            ptx = re.sub(r'(\.file\s+\d+\s+")[^"]*/', r"\1", ptx)
+            (HERE / "ptx" / f"{source.stem}.{build}.ptx").write_text(ptx)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
