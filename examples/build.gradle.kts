@@ -1,0 +1,19 @@
+plugins {
+    id("cudajvm.kotlin")
+    application
+}
+
+dependencies {
+    implementation(project(":core"))
+    implementation(project(":emulator"))
+    implementation(project(":kotlin"))
+}
+
+application { mainClass = "dev.cudajvm.examples.Demo" }
+
+tasks.register<JavaExec>("demo") {
+    group = "application"
+    description = "Runs kernels on the GPU, or on the emulator where there is none."
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = application.mainClass
+}

@@ -1,0 +1,42 @@
+package dev.cudajvm.gradle;
+
+import java.util.Locale;
+import org.gradle.api.Plugin;
+import org.gradle.api.Project;
+import org.gradle.api.tasks.Copy;
+import org.gradle.api.tasks.TaskProvider;
+
+/** {@code cudajvm.native}: a jar that carries a Rust library where the loader looks for it. */
+public final class NativeConventions implements Plugin<Project> {
+  /** The configuration that offers the host's library to other projects, as a folder. */
+  static final String HOST_LIBRARY = "hostLibrary";
+
+  @Override
+  public void apply(Project project) {
+    project.getPluginManager().apply(JavaConventions.class);
+    TaskProvider<CargoLibrary> host = register(project, "cargoBuild", CargoLibrary.class, "host");
+    project.getConfigurations().consumable(HOST_LIBRARY);
+    project.getArtifacts().add(HOST_LIBRARY, host.flatMap(CargoLibrary::getDestination));
+    pack(project, host, hostPlatform());
+  }
+
+  private static <T extends CargoLibrary> TaskProvider<T> register(
+      Project project, String name, Class<T> type, String folder) {
+    var destination = project.getLayout().getBuildDirectory().dir("native/" + folder);
+    return project.getTasks().register(name, type, task -> task.getDestination().set(destination));
+  }
+
+  private static void pack(Project project, TaskProvider<?> library, String platform) {
+    String folder = "META-INF/native/cudajvm-" + project.getVersion() + "/" + platform;
+    project
+        .getTasks()
+        .named("processResources", Copy.class)
+        .configure(resources -> resources.from(library, copy -> copy.into(folder)));
+  }
+
+  /** The name that {@code com.ibm.cuda.Platform} will give this machine. */
+  private static String hostPlatform() {
+    String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).split(" ")[0];
+    return system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+  }
+}

@@ -1,0 +1,81 @@
+package dev.cudajvm.gradle;
+
+import java.util.Map;
+import org.gradle.api.Plugin;
+import org.gradle.api.Project;
+import org.gradle.api.plugins.BasePluginExtension;
+import org.gradle.api.plugins.JavaPluginExtension;
+import org.gradle.api.publish.PublishingExtension;
+import org.gradle.api.publish.maven.MavenPom;
+import org.gradle.api.publish.maven.MavenPublication;
+import org.gradle.api.publish.maven.plugins.MavenPublishPlugin;
+import org.gradle.api.tasks.bundling.Jar;
+import org.gradle.api.tasks.javadoc.Javadoc;
+import org.gradle.external.javadoc.StandardJavadocDocletOptions;
+
+/** {@code cudajvm.published}: an artifact with a POM, Gradle metadata, sources and Javadoc. */
+public final class PublishingConventions implements Plugin<Project> {
+  /** The Maven repository that the consumer projects build against, relative to the checkout. */
+  public static String repositoryPath(Project project) {
+    return Workspace.isRelease(project) ? "build/release" : "build/staging";
+  }
+
+  static String artifactId(Project project) {
+    return project.getName().equals("core") ? "cudajvm" : "cudajvm-" + project.getName();
+  }
+
+  @Override
+  public void apply(Project project) {
+    project.getPluginManager().apply(JavaConventions.class);
+    project.getPluginManager().apply(MavenPublishPlugin.class);
+    project.getExtensions().getByType(BasePluginExtension.class).getArchivesName().set(artifactId(project));
+    JavaPluginExtension java = project.getExtensions().getByType(JavaPluginExtension.class);
+    java.withSourcesJar();
+    java.withJavadocJar();
+    project.getTasks().named("jar", Jar.class).configure(jar -> label(project, jar));
+    project.getTasks().withType(Javadoc.class).configureEach(PublishingConventions::beStrict);
+    project.getTasks().named("check").configure(check -> check.dependsOn("javadoc"));
+
+    PublishingExtension publishing = project.getExtensions().getByType(PublishingExtension.class);
+    MavenPublication maven = publishing.getPublications().create("maven", MavenPublication.class);
+    maven.setArtifactId(artifactId(project));
+    maven.from(project.getComponents().getByName("java"));
+    describe(project, maven.getPom());
+    publishing
+        .getRepositories()
+        .maven(
+            repository -> {
+              repository.setName("build");
+              repository.setUrl(Workspace.root(project).dir(repositoryPath(project)));
+            });
+  }
+
+  private static void label(Project project, Jar jar) {
+    jar.metaInf(files -> files.from(Workspace.root(project).file("LICENSE")));
+    jar.getManifest()
+        .attributes(Map.of("Implementation-Title", artifactId(project)))
+        .attributes(Map.of("Implementation-Version", project.getVersion()));
+  }
+
+  private static void beStrict(Javadoc javadoc) {
+    var options = (StandardJavadocDocletOptions) javadoc.getOptions();
+    options.setEncoding("UTF-8");
+    options.setNoTimestamp(true);
+    // A good first sentence often says all that @param and @return would.
+    options.addBooleanOption("Xdoclint:all,-missing", true);
+    options.addBooleanOption("Werror", true);
+    options.setJFlags(JavaConventions.SHORT_LIVED.stream().map(flag -> "-J" + flag).toList());
+  }
+
+  private static void describe(Project project, MavenPom pom) {
+    pom.getName().set(artifactId(project));
+    pom.getDescription().set(project.provider(project::getDescription));
+    pom.licenses(
+        licenses ->
+            licenses.license(
+                license -> {
+                  license.getName().set("Apache-2.0");
+                  license.getUrl().set("https://www.apache.org/licenses/LICENSE-2.0.txt");
+                }));
+  }
+}

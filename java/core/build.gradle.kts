@@ -1,0 +1,40 @@
+import dev.cudajvm.gradle.CargoLibrary
+import dev.cudajvm.gradle.Testing
+
+plugins {
+    id("cudajvm.library")
+    id("cudajvm.native")
+}
+
+description = "CUDA for the JVM: the com.ibm.cuda API with its native library."
+
+dependencies { testImplementation(project(":emulator")) }
+
+tasks.withType<CargoLibrary>().configureEach {
+    crate = "cudajvm-jni"
+    library = "cudajvm"
+    madeFrom("ptx", "driver", "jni")
+    val manifest = layout.settingsDirectory.file("rust/jni/Cargo.toml").asFile
+    onlyIf { manifest.exists() }
+}
+
+val versionSource =
+    tasks.register<Sync>("versionSource") {
+        val values = mapOf("version" to project.version.toString())
+        inputs.properties(values)
+        from("src/main/templates")
+        into(layout.buildDirectory.dir("generated/sources/version"))
+        expand(values)
+    }
+
+sourceSets.main { java.srcDir(versionSource) }
+
+// Linking the first invokedynamic concatenation would add tens of milliseconds to start-up.
+tasks.compileJava { options.compilerArgs.add("-XDstringConcat=inline") }
+
+tasks.test { Testing.checkJni(this) }
+
+// The Rust tests read these to compare the native methods with their own table.
+configurations.consumable("classes") {
+    outgoing.artifact(tasks.compileJava.flatMap { it.destinationDirectory })
+}

@@ -1,0 +1,155 @@
+package com.ibm.cuda;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds and loads the native code.
+ *
+ * <p>Each class loader gets a copy of its own, since the JVM binds a library to one loader and the
+ * library's state belongs to that loader's classes. The emulator stands for the driver, so all
+ * loaders share one. Start-up runs through here, which is why there are no lambdas or streams.
+ */
+final class NativeLibrary {
+  /** The version of this jar, which the native library must match. */
+  static final String VERSION = BuildInfo.VERSION;
+
+  private static final String LIBRARY_PROPERTY = "cudajvm.library";
+
+  /** Tells other class loaders which installed file is taken; nothing else is JVM-wide. */
+  private static final String TAKEN_PROPERTY = "cudajvm.library.taken";
+
+  /**
+   * A literal is one object for every class loader. They must take turns, because a process can't
+   * lock one file twice.
+   */
+  private static final Object EVERY_LOADER = "com.ibm.cuda.NativeLibrary.lock";
+
+  private static boolean loaded;
+  private static @Nullable Path emulator;
+
+  /** Native code can't be used. The message is the whole reason, with its remedy. */
+  static final class Unavailable extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    Unavailable(String reason) {
+      super(reason);
+    }
+
+    Unavailable(String reason, Throwable cause) {
+      super(reason, cause);
+    }
+  }
+
+  private NativeLibrary() {}
+
+  /** Loads the library for this class loader, unless that has been done. */
+  static void load() throws Unavailable {
+    synchronized (EVERY_LOADER) {
+      if (loaded) {
+        return;
+      }
+      try {
+        String installed = System.getProperty(LIBRARY_PROPERTY, "");
+        if (installed.isEmpty()) {
+          NativeLibraryFolder.loadCopy(bundledLibrary());
+        } else {
+          loadInstalled(installed);
+        }
+        loaded = true;
+      } catch (IllegalCallerException e) {
+        Module module = NativeLibrary.class.getModule();
+        throw new Unavailable(
+            "This JVM denies native access. Start it with --enable-native-access="
+                + (module.isNamed() ? module.getName() : "ALL-UNNAMED"),
+            e);
+      } catch (SecurityException e) {
+        throw denied(e);
+      } catch (LinkageError e) {
+        throw new Unavailable(
+            "The native library does not match this jar, which is cudajvm " + VERSION + ": " + e, e);
+      }
+    }
+  }
+
+  /** Unpacks the emulator, unless that has been done, and gives its path. */
+  static Path emulatorPath() throws Unavailable {
+    synchronized (EVERY_LOADER) {
+      if (emulator == null) {
+        try {
+          emulator = NativeLibraryFolder.sharedCopy(bundledEmulator());
+        } catch (SecurityException e) {
+          throw denied(e);
+        }
+      }
+      return emulator;
+    }
+  }
+
+  private static Unavailable denied(SecurityException e) {
+    return new Unavailable("The security manager forbids loading native code: " + e.getMessage(), e);
+  }
+
+  private static void loadInstalled(String location) throws Unavailable {
+    try {
+      Path file = Path.of(location).toRealPath();
+      NativeLibraryTrust.requireUnchangeable(file);
+      if (file.toString().equals(System.getProperty(TAKEN_PROPERTY))) {
+        NativeLibraryFolder.loadCopy(Files.readAllBytes(file));
+      } else {
+        System.load(file.toString());
+        System.setProperty(TAKEN_PROPERTY, file.toString());
+      }
+    } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
+      throw new Unavailable(
+          "Cannot load " + location + ", which -D" + LIBRARY_PROPERTY + " names: " + NativeLibraryFolder.describe(e),
+          e);
+    }
+  }
+
+  private static byte[] bundledLibrary() throws Unavailable {
+    byte[] library = resource("cudajvm");
+    if (library == null) {
+      throw new Unavailable(
+          "This jar has no native library for "
+              + Platform.name()
+              + ". Release jars cover linux-x86_64, linux-aarch64 and windows-x86_64, and other"
+              + " builds only the platform that made them; -D"
+              + LIBRARY_PROPERTY
+              + "=FILE names a library built for this one.");
+    }
+    return library;
+  }
+
+  private static byte[] bundledEmulator() throws Unavailable {
+    byte[] library = resource("cudajvm_emulator");
+    if (library == null) {
+      throw new Unavailable(
+          "The emulator for "
+              + Platform.name()
+              + " was not found. Add the dependency dev.cudajvm:cudajvm-emulator:"
+              + VERSION
+              + (NativeLibrary.class.getModule().isNamed()
+                  ? " and the option --add-modules dev.cudajvm.emulator."
+                  : "."));
+    }
+    return library;
+  }
+
+  /** The version is part of the name, so a jar of another version is never picked up. */
+  private static byte @Nullable [] resource(String library) throws Unavailable {
+    String name =
+        "META-INF/native/cudajvm-" + VERSION + "/" + Platform.name() + "/" + System.mapLibraryName(library);
+    ClassLoader loader = NativeLibrary.class.getClassLoader();
+    try (InputStream in =
+        loader == null ? ClassLoader.getSystemResourceAsStream(name) : loader.getResourceAsStream(name)) {
+      return in == null ? null : in.readAllBytes();
+    } catch (IOException e) {
+      throw new Unavailable("The jar is damaged: cannot read " + name + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,18 @@
+plugins {
+    id("cudajvm.kotlin")
+    id("cudajvm.library")
+}
+
+description = "Kotlin extensions for cudajvm: typed arrays, scopes and coroutines."
+
+kotlin { explicitApi() }
+
+dependencies {
+    api(project(":core"))
+    api(libs.coroutines.core)
+    api(libs.serialization.json)
+    testImplementation(project(":emulator"))
+    testImplementation(libs.coroutines.test)
+}
+
+tasks.jar { manifest.attributes("Automatic-Module-Name" to "dev.cudajvm.kotlin") }

@@ -1,0 +1,12 @@
+import dev.cudajvm.gradle.Testing
+
+plugins { id("cudajvm.java") }
+
+dependencies {
+    testImplementation(project(":core"))
+    testImplementation(project(":emulator"))
+}
+
+tasks.withType<Test>().configureEach { Testing.checkJni(this) }
+
+Testing.alsoOn(project, 25)
