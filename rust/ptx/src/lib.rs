@@ -5,15 +5,16 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod image;
 mod isa;
+mod signature;
 pub mod syntax;
 mod target;
 
+pub use image::{Code, Format, Image, ImageError, MAX_IMAGE_BYTES, Misfit, check_link_input};
 pub use isa::Isa;
+pub use signature::{Parameter, ParameterKind, Signature, mangled_matches};
 pub use target::{Capability, ParseTargetError, Target, Variant};
-
-/// The size of the largest image, and of all that a fatbin may expand to.
-pub const MAX_IMAGE_BYTES: usize = 1 << 30;
 
 /// The start of a piece of the user's input, short enough for a message.
 fn excerpt(text: &str) -> String {

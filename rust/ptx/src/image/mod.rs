@@ -1,0 +1,172 @@
+//! Images: the PTX, cubins and fatbins that a driver loads.
+
+mod cubin;
+mod elf;
+mod error;
+mod fatbin;
+mod fit;
+mod link_input;
+mod text;
+
+use std::fmt;
+
+pub use error::ImageError;
+pub use fit::Misfit;
+pub use link_input::check_link_input;
+
+use crate::{Capability, Isa, Signature, Target, syntax};
+
+/// The size of the largest image or linker input.
+pub const MAX_IMAGE_BYTES: usize = 1 << 30;
+
+/// A kind of image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    /// Text that the driver compiles.
+    Ptx,
+    /// Machine code for one class.
+    Cubin,
+    /// A bundle of the other two.
+    Fatbin,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Format::Ptx => "PTX",
+            Format::Cubin => "cubin",
+            Format::Fatbin => "fatbin",
+        })
+    }
+}
+
+/// One form of an image's code: the whole of a PTX file or cubin, or an entry of a fatbin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Code {
+    /// PTX or cubin.
+    pub format: Format,
+    /// What it was compiled for. Outside a fatbin, a cubin for `sm_100f` calls itself `sm_100`,
+    /// which runs on the same GPUs.
+    pub target: Target,
+    /// The `.version` of PTX, as its author gave it.
+    pub isa: Option<Isa>,
+}
+
+/// What a reader has learned of an image.
+struct Contents {
+    codes: Vec<Code>,
+    kernels: Option<Vec<Signature>>,
+}
+
+/// An image that is safe to hand to the driver, and what it holds.
+pub struct Image {
+    format: Format,
+    bytes: Vec<u8>,
+    contents: Contents,
+}
+
+impl Image {
+    /// Recognises an image. A binary one is checked to lie within `bytes`, and text is brought to
+    /// the one form that the driver takes. PTX that [`syntax`] can't read is left for the driver to judge.
+    pub fn read(mut bytes: Vec<u8>) -> Result<Image, ImageError> {
+        check_size(&bytes)?;
+        let (format, contents) = if has_magic(&bytes, elf::MAGIC) {
+            (Format::Cubin, cubin::read(&bytes)?)
+        } else if has_magic(&bytes, fatbin::MAGIC) {
+            (Format::Fatbin, fatbin::read(&bytes)?)
+        } else {
+            let source = text::normalize(&bytes);
+            // Binary data that starts with a zero is no text, but it isn't empty.
+            let contents = text::read(&source).map_err(|error| match bytes.first() {
+                Some(0) if bytes.iter().any(|&byte| byte != 0) => ImageError::NotAnImage,
+                _ => error,
+            })?;
+            bytes = source.into_bytes();
+            (Format::Ptx, contents)
+        };
+        bytes.reserve_exact(1);
+        bytes.push(0);
+        Ok(Image {
+            format,
+            bytes,
+            contents,
+        })
+    }
+
+    /// What kind of image this is.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The image for a driver that takes no length, with one zero at the end. PTX is ASCII, with
+    /// its lines numbered as they were.
+    pub fn driver_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The text of a PTX image as the driver gets it, less the zero: what [`syntax::parse`] takes.
+    pub fn ptx(&self) -> Option<&str> {
+        let (_, text) = self
+            .bytes
+            .split_last()
+            .filter(|_| self.format == Format::Ptx)?;
+        str::from_utf8(text).ok()
+    }
+
+    /// The distinct forms of its code. There are none for PTX without a readable header, or for a
+    /// fatbin that holds only link-time IR.
+    pub fn codes(&self) -> &[Code] {
+        &self.contents.codes
+    }
+
+    /// Its kernels, or none if they can't be read. For a fatbin, those of all its entries.
+    pub fn kernels(&self) -> Option<&[Signature]> {
+        self.contents.kernels.as_deref()
+    }
+
+    /// If this is PTX of a version newer than `driver`, relabels it in [`Image::driver_bytes`] and
+    /// gives the old version. Compilers stamp their own version whatever features the code uses.
+    pub fn lower_isa(&mut self, driver: Isa) -> Option<Isa> {
+        let header = syntax::header(self.ptx()?)
+            .ok()
+            .filter(|header| header.isa > driver)?;
+        self.bytes
+            .splice(header.isa_span, driver.to_string().into_bytes());
+        Some(header.isa)
+    }
+
+    /// Whether some code in the image can run on a device. An image of unknown [codes](Image::codes) passes.
+    pub fn check(&self, device: Capability) -> Result<(), Misfit> {
+        fit::check(self.format, self.codes(), device)
+    }
+}
+
+/// Leaves out the bytes, which may be a gigabyte.
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Image")
+            .field("format", &self.format)
+            .field("codes", &self.codes())
+            .finish_non_exhaustive()
+    }
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), ImageError> {
+    match bytes.len() {
+        0 => Err(ImageError::Empty),
+        size if size > MAX_IMAGE_BYTES => Err(ImageError::TooLarge { size: size as u64 }),
+        _ => Ok(()),
+    }
+}
+
+/// Also true of bytes that are cut off within the magic number.
+fn has_magic(bytes: &[u8], magic: &[u8]) -> bool {
+    bytes.starts_with(magic) || (bytes.len() > 1 && magic.starts_with(bytes))
+}
+
+/// The `length` bytes at `offset`, if they are all there.
+fn slice_at(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {
+    bytes
+        .get(offset.try_into().ok()?..)?
+        .get(..length.try_into().ok()?)
+}

@@ -1,0 +1,90 @@
+//! PTX as people save it, and the text that is mistaken for it.
+
+use super::{Code, Contents, Format, ImageError};
+use crate::{Signature, syntax};
+
+/// Only PTX starts a line with one of these.
+const PTX_DIRECTIVES: [&str; 4] = [".version", ".target", ".entry", ".visible"];
+
+const CPP_MARKS: [&str; 5] = [
+    "__global__",
+    "__device__",
+    "__constant__",
+    "#include",
+    "extern \"C\"",
+];
+
+/// The text in the form that the driver takes: ASCII, line feeds, no byte-order mark, and no zero.
+///
+/// The driver refuses other characters even in comments. Each becomes `?`, which is harmless there
+/// and in a file name, and anywhere else is a syntax error on the right line.
+pub(super) fn normalize(bytes: &[u8]) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let text = text.split('\0').next().unwrap_or_default();
+    // A single zero after UTF-16 is half a character, and DOS tools end a file with Ctrl-Z.
+    let mut rest = text.trim_end_matches([char::REPLACEMENT_CHARACTER, '\x1a']);
+    let mut clean = String::with_capacity(rest.len() + 1);
+    loop {
+        let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\t' | b'\n');
+        let plain = rest
+            .bytes()
+            .position(|byte| !is_plain(byte))
+            .unwrap_or(rest.len());
+        clean.push_str(&rest[..plain]);
+        let mut chars = rest[plain..].chars();
+        let Some(odd) = chars.next() else {
+            return clean;
+        };
+        rest = chars.as_str();
+        match odd {
+            '\r' if rest.starts_with('\n') || rest.starts_with("\r\n") => {}
+            '\r' => clean.push('\n'),
+            '\u{feff}' | '\u{200b}' => {}
+            _ if odd.is_whitespace() => clean.push(' '),
+            _ => clean.push('?'),
+        }
+    }
+}
+
+/// Reads what [`normalize`] gave.
+pub(super) fn read(source: &str) -> Result<Contents, ImageError> {
+    let Ok(header) = syntax::header(source) else {
+        return recognize_headless(source).map(|()| Contents {
+            codes: Vec::new(),
+            kernels: None,
+        });
+    };
+    let code = header.target.map(|target| Code {
+        format: Format::Ptx,
+        target,
+        isa: Some(header.isa),
+    });
+    Ok(Contents {
+        codes: code.into_iter().collect(),
+        kernels: kernels(source),
+    })
+}
+
+pub(super) fn kernels(source: &str) -> Option<Vec<Signature>> {
+    let mut kernels = Vec::new();
+    syntax::visit_kernels(source, |kernel| kernels.push(Signature::from(&kernel))).ok()?;
+    Some(kernels)
+}
+
+/// Passes PTX whose header is faulty, since the driver's log says best what is wrong with it.
+fn recognize_headless(source: &str) -> Result<(), ImageError> {
+    let is_ptx = |line: &str| {
+        PTX_DIRECTIVES
+            .iter()
+            .any(|it| line.trim_start().starts_with(it))
+    };
+    if source.lines().any(is_ptx) {
+        Ok(())
+    } else if CPP_MARKS.iter().any(|mark| source.contains(mark)) {
+        Err(ImageError::Source)
+    } else if source.trim().is_empty() {
+        Err(ImageError::Empty)
+    } else {
+        Err(ImageError::NotAnImage)
+    }
+}
