@@ -100,6 +100,16 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// The next token as it stands in the source, with its dot or quotes.
+    pub fn next_text(&mut self) -> Option<&'a str> {
+        self.skip_blanks();
+        let start = self.position;
+        match self.next() {
+            Token::End | Token::Unclosed(_) => None,
+            _ => Some(self.since(start)),
+        }
+    }
+
     /// With the latest token a `{`, moves past its `}` without making tokens of what lies between.
     pub fn skip_braces(&mut self) -> Token<'a> {
         let mut depth = 1_usize;

@@ -62,6 +62,13 @@ pub fn parse(source: &str) -> Result<Module<'_>, SyntaxError> {
     Parser::new(source).module()
 }
 
+/// The tokens of any text, each a slice of it: `.global`, `%r1`, `"a.cu"`, `;`. Comments are left
+/// out, and the tokens end at a comment or string that is never closed.
+pub fn tokens(source: &str) -> impl Iterator<Item = &str> {
+    let mut lexer = lexer::Lexer::new(source);
+    std::iter::from_fn(move || lexer.next_text()).fuse()
+}
+
 /// What the first lines of a module say. It can be read even where the rest can't.
 pub(crate) struct Header {
     pub isa: Isa,
