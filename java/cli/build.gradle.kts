@@ -35,5 +35,7 @@ tasks.register<Sync>("install") {
 tasks.test {
     val jar = tasks.jar.flatMap { it.archiveFile }
     inputs.file(jar).withNormalizer(ClasspathNormalizer::class)
-    jvmArgumentProviders.add(CommandLineArgumentProvider { listOf("-Dcudajvm.test.cli=${jar.get()}") })
+    jvmArgumentProviders.add(
+        CommandLineArgumentProvider { listOf("-Dcudajvm.test.cli=${jar.get()}") }
+    )
 }

@@ -19,7 +19,8 @@ import org.gradle.api.tasks.TaskAction;
 
 /** Lists the public types of a library with their public and protected members, as javap does. */
 public abstract class ApiListing extends DefaultTask {
-  private static final Pattern COMPILER_MADE = Pattern.compile("\\$\\d|\\$\\$|\\baccess\\$|static \\{}");
+  private static final Pattern COMPILER_MADE =
+      Pattern.compile("\\$\\d|\\$\\$|\\baccess\\$|static \\{}");
 
   @Classpath
   public abstract ConfigurableFileCollection getClasses();
@@ -31,7 +32,7 @@ public abstract class ApiListing extends DefaultTask {
   public void list() throws IOException {
     List<File> classes =
         getClasses().getAsFileTree().matching(it -> it.include("**/*.class")).getFiles().stream()
-            .sorted(Comparator.comparing(File::getName))
+            .sorted(Comparator.comparing(file -> file.getName().replace(".class", "")))
             .toList();
     StringBuilder listing = new StringBuilder("// Written by ./dev apiDump.\n");
     for (File file : classes) {

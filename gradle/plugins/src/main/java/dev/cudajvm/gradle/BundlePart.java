@@ -63,7 +63,10 @@ public abstract class BundlePart extends DefaultTask {
             .register(
                 "testJar",
                 Jar.class,
-                jar -> { jar.from(tests.getOutput()); jar.getArchiveFileName().set(project.getName() + "-tests.jar"); });
+                jar -> {
+                  jar.from(tests.getOutput());
+                  jar.getArchiveFileName().set(project.getName() + "-tests.jar");
+                });
     var part =
         project
             .getTasks()
@@ -71,12 +74,16 @@ public abstract class BundlePart extends DefaultTask {
                 "bundlePart",
                 BundlePart.class,
                 task -> {
-                  Configuration runtime = project.getConfigurations().getByName("testRuntimeClasspath");
+                  Configuration runtime =
+                      project.getConfigurations().getByName("testRuntimeClasspath");
                   task.getPartName().set(project.getName());
-                  task.getOwnJars().from(testJar, project.getTasks().named("jar"), jars(runtime, true));
+                  task.getOwnJars()
+                      .from(testJar, project.getTasks().named("jar"), jars(runtime, true));
                   task.getThirdPartyJars().from(jars(runtime, false));
-                  task.getDestination().set(project.getLayout().getBuildDirectory().dir("bundle-part"));
-                  JavaApplication program = project.getExtensions().findByType(JavaApplication.class);
+                  task.getDestination()
+                      .set(project.getLayout().getBuildDirectory().dir("bundle-part"));
+                  JavaApplication program =
+                      project.getExtensions().findByType(JavaApplication.class);
                   if (program != null) {
                     task.getMainClass().set(program.getMainClass());
                   }
@@ -87,7 +94,8 @@ public abstract class BundlePart extends DefaultTask {
 
   private static FileCollection jars(Configuration from, boolean own) {
     return from.getIncoming()
-        .artifactView(view -> view.componentFilter(id -> id instanceof ProjectComponentIdentifier == own))
+        .artifactView(
+            view -> view.componentFilter(id -> id instanceof ProjectComponentIdentifier == own))
         .getFiles();
   }
 
@@ -108,7 +116,8 @@ public abstract class BundlePart extends DefaultTask {
     for (File jar : getThirdPartyJars()) {
       classPath.add("third-party/" + jar.getName());
     }
-    Path projects = Files.createDirectories(getDestination().dir("projects").get().getAsFile().toPath());
+    Path projects =
+        Files.createDirectories(getDestination().dir("projects").get().getAsFile().toPath());
     Files.write(projects.resolve(getPartName().get() + ".classpath"), classPath);
     if (getMainClass().isPresent()) {
       Files.writeString(projects.resolve(getPartName().get() + ".main"), getMainClass().get());

@@ -26,7 +26,8 @@ import org.gradle.api.tasks.TaskAction;
 public abstract class CargoCheck extends CargoTask {
   private static final Pattern RESULT =
       Pattern.compile("(?m)^test result: \\w+\\. (\\d+) passed; (\\d+) failed; (\\d+) ignored");
-  private static final Pattern ROUTINE = Pattern.compile("^test .* ok$|^ +(Compiling|Checking|Downloaded) ");
+  private static final Pattern ROUTINE =
+      Pattern.compile("^test .* ok$|^ +(Compiling|Checking|Downloaded) ");
 
   public CargoCheck() {
     include(List.of("rust/**", "*.toml"), List.of());
@@ -74,7 +75,12 @@ public abstract class CargoCheck extends CargoTask {
         RESULT
             .matcher(output)
             .results()
-            .map(it -> new Counts(Integer.parseInt(it.group(1)), Integer.parseInt(it.group(2)), Integer.parseInt(it.group(3))))
+            .map(
+                it ->
+                    new Counts(
+                        Integer.parseInt(it.group(1)),
+                        Integer.parseInt(it.group(2)),
+                        Integer.parseInt(it.group(3))))
             .reduce(Counts.NONE, Counts::plus);
     Path totals = results.resolve("totals.xml");
     Files.deleteIfExists(totals);

@@ -24,11 +24,16 @@ public abstract class CargoTask extends DefaultTask {
 
   protected CargoTask() {
     var services = getProject().getGradle().getSharedServices();
-    usesService(services.registerIfAbsent("cargo", OneAtATime.class, it -> it.getMaxParallelUsages().set(1)));
+    usesService(
+        services.registerIfAbsent(
+            "cargo", OneAtATime.class, it -> it.getMaxParallelUsages().set(1)));
     include(List.of("Cargo.toml", "Cargo.lock", "tests/facts/**"), List.of());
     getCompiler()
         .convention(
-            getProviders().exec(it -> it.commandLine("rustc", "-vV")).getStandardOutput().getAsText());
+            getProviders()
+                .exec(it -> it.commandLine("rustc", "-vV"))
+                .getStandardOutput()
+                .getAsText());
     getRustFlags().convention(getProviders().environmentVariable("RUSTFLAGS").orElse(""));
   }
 

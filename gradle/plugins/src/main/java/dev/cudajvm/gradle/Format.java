@@ -79,7 +79,8 @@ public abstract class Format extends DefaultTask {
             .javaexec(
                 java -> {
                   java.classpath(getFormatter()).getMainClass().set(getMainClass());
-                  java.jvmArgs(JavaConventions.JAVAC_INTERNALS).jvmArgs(JavaConventions.SHORT_LIVED);
+                  java.jvmArgs(JavaConventions.JAVAC_INTERNALS)
+                      .jvmArgs(JavaConventions.SHORT_LIVED);
                   java.args(getOptions().get()).args(files).setIgnoreExitValue(true);
                 });
     return result.getExitValue() == 0;

@@ -18,7 +18,17 @@ import org.gradle.api.tasks.compile.JavaCompile;
 public final class JavaConventions implements Plugin<Project> {
   /** Error Prone and google-java-format both work on javac's internals. */
   static final List<String> JAVAC_INTERNALS =
-      Stream.of("api", "code", "comp", "file", "main", "model", "parser", "processing", "tree", "util")
+      Stream.of(
+              "api",
+              "code",
+              "comp",
+              "file",
+              "main",
+              "model",
+              "parser",
+              "processing",
+              "tree",
+              "util")
           .map(name -> "--add-opens=jdk.compiler/com.sun.tools.javac." + name + "=ALL-UNNAMED")
           .toList();
 
@@ -42,7 +52,9 @@ public final class JavaConventions implements Plugin<Project> {
         .getTasks()
         .withType(JavaExec.class)
         .configureEach(
-            run -> run.jvmArgs(NATIVE_ACCESS).systemProperties(Workspace.libraryProperties(project).get()));
+            run ->
+                run.jvmArgs(NATIVE_ACCESS)
+                    .systemProperties(Workspace.libraryProperties(project).get()));
     Testing.configure(project);
     BundlePart.register(project);
   }
@@ -75,6 +87,8 @@ public final class JavaConventions implements Plugin<Project> {
                 "--should-stop=ifError=FLOW",
                 errorProne));
     options.setFork(true);
-    options.getForkOptions().setJvmArgs(Stream.concat(JAVAC_INTERNALS.stream(), SHORT_LIVED.stream()).toList());
+    options
+        .getForkOptions()
+        .setJvmArgs(Stream.concat(JAVAC_INTERNALS.stream(), SHORT_LIVED.stream()).toList());
   }
 }

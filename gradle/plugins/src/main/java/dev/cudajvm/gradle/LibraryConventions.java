@@ -26,8 +26,11 @@ public final class LibraryConventions implements Plugin<Project> {
     File current = project.getLayout().getBuildDirectory().file(name).get().getAsFile();
 
     TaskContainer tasks = project.getTasks();
-    tasks.withType(ApiListing.class).configureEach(it -> it.getClasses().from(main.getOutput().getClassesDirs()));
-    var listing = tasks.register("apiListing", ApiListing.class, it -> it.getListing().set(current));
+    tasks
+        .withType(ApiListing.class)
+        .configureEach(it -> it.getClasses().from(main.getOutput().getClassesDirs()));
+    var listing =
+        tasks.register("apiListing", ApiListing.class, it -> it.getListing().set(current));
     tasks.register(
         "apiDump",
         ApiListing.class,

@@ -28,7 +28,11 @@ public final class PublishingConventions implements Plugin<Project> {
   public void apply(Project project) {
     project.getPluginManager().apply(JavaConventions.class);
     project.getPluginManager().apply(MavenPublishPlugin.class);
-    project.getExtensions().getByType(BasePluginExtension.class).getArchivesName().set(artifactId(project));
+    project
+        .getExtensions()
+        .getByType(BasePluginExtension.class)
+        .getArchivesName()
+        .set(artifactId(project));
     JavaPluginExtension java = project.getExtensions().getByType(JavaPluginExtension.class);
     java.withSourcesJar();
     java.withJavadocJar();
@@ -64,7 +68,7 @@ public final class PublishingConventions implements Plugin<Project> {
     // A good first sentence often says all that @param and @return would.
     options.addBooleanOption("Xdoclint:all,-missing", true);
     options.addBooleanOption("Werror", true);
-    options.setJFlags(JavaConventions.SHORT_LIVED.stream().map(flag -> "-J" + flag).toList());
+    options.setJFlags(JavaConventions.SHORT_LIVED);
   }
 
   private static void describe(Project project, MavenPom pom) {

@@ -9,6 +9,8 @@ import org.gradle.api.Project;
 import org.gradle.api.artifacts.Configuration;
 import org.gradle.api.artifacts.MinimalExternalModuleDependency;
 import org.gradle.api.artifacts.VersionCatalogsExtension;
+import org.gradle.api.attributes.Usage;
+import org.gradle.api.attributes.java.TargetJvmEnvironment;
 import org.gradle.api.file.Directory;
 import org.gradle.api.provider.Provider;
 import org.gradle.jvm.toolchain.JavaLanguageVersion;
@@ -72,6 +74,13 @@ public final class Workspace {
 
   /** The class path of a tool from the version catalog. */
   static Configuration tool(Project project, String alias) {
-    return project.getConfigurations().detachedConfiguration(library(project, alias).get());
+    var tool = project.getConfigurations().detachedConfiguration(library(project, alias).get());
+    var environment =
+        project.getObjects().named(TargetJvmEnvironment.class, TargetJvmEnvironment.STANDARD_JVM);
+    tool.getAttributes()
+        .attribute(
+            Usage.USAGE_ATTRIBUTE, project.getObjects().named(Usage.class, Usage.JAVA_RUNTIME))
+        .attribute(TargetJvmEnvironment.TARGET_JVM_ENVIRONMENT_ATTRIBUTE, environment);
+    return tool;
   }
 }

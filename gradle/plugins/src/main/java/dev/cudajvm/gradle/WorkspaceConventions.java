@@ -10,6 +10,7 @@ import org.gradle.api.Project;
 import org.gradle.api.Task;
 import org.gradle.api.file.FileCollection;
 import org.gradle.api.plugins.BasePlugin;
+import org.gradle.api.plugins.JvmEcosystemPlugin;
 import org.gradle.api.tasks.Exec;
 import org.gradle.api.tasks.TaskContainer;
 import org.gradle.api.tasks.TaskProvider;
@@ -18,7 +19,12 @@ import org.gradle.build.event.BuildEventsListenerRegistry;
 /** {@code cudajvm.workspace}: the Rust checks, the formatters and the test totals. */
 public abstract class WorkspaceConventions implements Plugin<Project> {
   private record Formatter(
-      String language, String tool, String mainClass, List<String> style, List<String> rewrite, String... files) {}
+      String language,
+      String tool,
+      String mainClass,
+      List<String> style,
+      List<String> rewrite,
+      String... files) {}
 
   private static final List<Formatter> FORMATTERS =
       List.of(
@@ -44,6 +50,7 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
   @Override
   public void apply(Project project) {
     project.getPluginManager().apply(BasePlugin.class);
+    project.getPluginManager().apply(JvmEcosystemPlugin.class);
     TaskProvider<Task> check = project.getTasks().named("check");
     TaskProvider<Task> format = project.getTasks().register("format");
     format.configure(task -> task.setDescription("Applies every formatter."));
@@ -67,7 +74,9 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
     getBuildEvents()
         .onTaskCompletion(
             services.registerIfAbsent(
-                "testTotals", TestTotals.class, it -> it.getParameters().getResults().set(results)));
+                "testTotals",
+                TestTotals.class,
+                it -> it.getParameters().getResults().set(results)));
   }
 
   private static void addFormatter(Project project, Formatter formatter) {
@@ -110,7 +119,8 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
   private static FileCollection sources(Project project, Formatter formatter, String... folders) {
     return project
         .fileTree(".")
-        .matching(it -> it.include(formatter.files()).exclude("**/build/**", "**/target/**", "**/.*/**"))
+        .matching(
+            it -> it.include(formatter.files()).exclude("**/build/**", "**/target/**", "**/.*/**"))
         .matching(it -> it.include(Stream.of(folders).map(folder -> folder + "/**").toList()));
   }
 
@@ -123,12 +133,18 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
     cargo(project, "cargoTest", "test", "--workspace", "--no-fail-fast")
         .configure(
             test -> {
-              test.include(List.of("tests/conformance/**", "tests/kernels/**", "fuzz/**"), List.of("fuzz/target/**"));
-              FileCollection emulator = outputOf(project, ":emulator", NativeConventions.HOST_LIBRARY);
+              test.include(
+                  List.of("tests/conformance/**", "tests/kernels/**", "fuzz/**"),
+                  List.of("fuzz/target/**"));
+              FileCollection emulator =
+                  outputOf(project, ":emulator", NativeConventions.HOST_LIBRARY);
               FileCollection classes = outputOf(project, ":core", "classes");
               String library = System.mapLibraryName("cudajvm_emulator");
               test.getTested().from(emulator, classes);
-              test.getPaths().put("CUDAJVM_EMULATOR_LIBRARY", project.provider(() -> new File(emulator.getSingleFile(), library)));
+              test.getPaths()
+                  .put(
+                      "CUDAJVM_EMULATOR_LIBRARY",
+                      project.provider(() -> new File(emulator.getSingleFile(), library)));
               test.getPaths().put("CUDAJVM_CORE_CLASSES", project.provider(classes::getSingleFile));
               String nvrtc = Workspace.libraryProperties(project).get().get("cudajvm.nvrtc");
               if (nvrtc != null) {
@@ -139,11 +155,14 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
   }
 
   private static TaskProvider<CargoCheck> cargo(Project project, String name, String... arguments) {
-    return project.getTasks().register(name, CargoCheck.class, it -> it.getArguments().addAll(arguments));
+    return project
+        .getTasks()
+        .register(name, CargoCheck.class, it -> it.getArguments().addAll(arguments));
   }
 
   private static FileCollection outputOf(Project project, String path, String configuration) {
-    var output = project.getDependencies().project(Map.of("path", path, "configuration", configuration));
+    var output =
+        project.getDependencies().project(Map.of("path", path, "configuration", configuration));
     return project.getConfigurations().detachedConfiguration(output);
   }
 }

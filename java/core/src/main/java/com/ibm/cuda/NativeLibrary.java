@@ -71,7 +71,8 @@ final class NativeLibrary {
         throw denied(e);
       } catch (LinkageError e) {
         throw new Unavailable(
-            "The native library does not match this jar, which is cudajvm " + VERSION + ": " + e, e);
+            "The native library does not match this jar, which is cudajvm " + VERSION + ": " + e,
+            e);
       }
     }
   }
@@ -91,7 +92,8 @@ final class NativeLibrary {
   }
 
   private static Unavailable denied(SecurityException e) {
-    return new Unavailable("The security manager forbids loading native code: " + e.getMessage(), e);
+    return new Unavailable(
+        "The security manager forbids loading native code: " + e.getMessage(), e);
   }
 
   private static void loadInstalled(String location) throws Unavailable {
@@ -106,7 +108,12 @@ final class NativeLibrary {
       }
     } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
       throw new Unavailable(
-          "Cannot load " + location + ", which -D" + LIBRARY_PROPERTY + " names: " + NativeLibraryFolder.describe(e),
+          "Cannot load "
+              + location
+              + ", which -D"
+              + LIBRARY_PROPERTY
+              + " names: "
+              + NativeLibraryFolder.describe(e),
           e);
     }
   }
@@ -143,10 +150,17 @@ final class NativeLibrary {
   /** The version is part of the name, so a jar of another version is never picked up. */
   private static byte @Nullable [] resource(String library) throws Unavailable {
     String name =
-        "META-INF/native/cudajvm-" + VERSION + "/" + Platform.name() + "/" + System.mapLibraryName(library);
+        "META-INF/native/cudajvm-"
+            + VERSION
+            + "/"
+            + Platform.name()
+            + "/"
+            + System.mapLibraryName(library);
     ClassLoader loader = NativeLibrary.class.getClassLoader();
     try (InputStream in =
-        loader == null ? ClassLoader.getSystemResourceAsStream(name) : loader.getResourceAsStream(name)) {
+        loader == null
+            ? ClassLoader.getSystemResourceAsStream(name)
+            : loader.getResourceAsStream(name)) {
       return in == null ? null : in.readAllBytes();
     } catch (IOException e) {
       throw new Unavailable("The jar is damaged: cannot read " + name + ": " + e.getMessage(), e);

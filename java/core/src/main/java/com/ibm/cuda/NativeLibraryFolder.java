@@ -86,7 +86,9 @@ final class NativeLibraryFolder implements AutoCloseable {
               + causes
               + "\nName a writable folder that allows execution with -D"
               + FOLDER_PROPERTY
-              + (shared ? "=FOLDER." : "=FOLDER, or an installed library with -Dcudajvm.library=FILE."));
+              + (shared
+                  ? "=FOLDER."
+                  : "=FOLDER, or an installed library with -Dcudajvm.library=FILE."));
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -182,7 +184,8 @@ final class NativeLibraryFolder implements AutoCloseable {
 
   /** The name is never used twice: the system would hand back the library it already has. */
   private Path write(byte[] library) throws IOException {
-    String name = PRIVATE_COPY + Long.toHexString(System.nanoTime()) + "-" + Integer.toHexString(hashCode());
+    String name =
+        PRIVATE_COPY + Long.toHexString(System.nanoTime()) + "-" + Integer.toHexString(hashCode());
     Path copy = Files.createFile(folder.resolve(System.mapLibraryName(name)));
     try {
       NativeLibraryTrust.makeOwnProgram(copy);

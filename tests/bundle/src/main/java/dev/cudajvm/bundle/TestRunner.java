@@ -82,7 +82,8 @@ public final class TestRunner implements TestExecutionListener {
   public void executionFinished(TestIdentifier test, TestExecutionResult result) {
     switch (result.getStatus()) {
       case SUCCESSFUL -> passed += test.isTest() ? 1 : 0;
-      case ABORTED -> executionSkipped(test, result.getThrowable().map(Throwable::getMessage).orElse(""));
+      case ABORTED ->
+          executionSkipped(test, result.getThrowable().map(Throwable::getMessage).orElse(""));
       case FAILED -> {
         failed++;
         System.out.println("FAILED " + name(test));
@@ -95,7 +96,9 @@ public final class TestRunner implements TestExecutionListener {
     String text = failure.toString().strip().replaceAll("\\s*\\R\\s*", " | ");
     System.out.println("  " + text.substring(0, Math.min(text.length(), MESSAGE_CHARACTERS)));
     Arrays.stream(failure.getStackTrace())
-        .filter(frame -> frame.getClassName().matches("(com\\.ibm\\.cuda|dev\\.cudajvm)\\.(?!bundle).*"))
+        .filter(
+            frame ->
+                frame.getClassName().matches("(com\\.ibm\\.cuda|dev\\.cudajvm)\\.(?!bundle).*"))
         .limit(FRAMES)
         .forEach(frame -> System.out.println("    at " + frame));
     if (failure.getCause() != null) {
