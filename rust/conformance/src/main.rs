@@ -19,6 +19,7 @@ mod wrapper;
 use std::env;
 use std::io::{Write, stdout};
 use std::path::Path;
+use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
 
@@ -35,7 +36,17 @@ run one of these in the repository's root; FILTER is a part of a case's name
 
 const DEFAULT_LINES: usize = 4;
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{env, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use tempfile::NamedTempFile;
 
 use crate::case::{Case, Observed, Outcome};
@@ -93,6 +93,7 @@ impl<'a> Job<'a> {
             );
             let mut frames = read_frames(BufReader::new(report))?.into_iter();
             ensure!(frames.next().is_some(), complaint);
+            let stopped_mid_case = !output.status.success() || frames.len() == 0;
             let mut cases = remaining
                 .iter()
                 .map(|&position| &self.group.cases[position]);
@@ -104,13 +105,11 @@ impl<'a> Job<'a> {
                 };
                 outcomes.push((case, outcome));
             }
-            if !output.status.success() {
-                outcomes.push((
-                    cases
-                        .next()
-                        .ok_or_else(|| anyhow::anyhow!(complaint.clone()))?,
-                    Err(complaint),
-                ));
+            if stopped_mid_case {
+                let Some(case) = cases.next() else {
+                    bail!(complaint)
+                };
+                outcomes.push((case, Err(complaint)));
             }
         }
         Ok(outcomes)

@@ -168,7 +168,9 @@ impl Random {
         match kind {
             Kind::Predicate => self.typical(kind),
             Kind::Integer { bits } => {
-                (self.bits() as i64 >> (64 - 1 - self.bits() % u64::from(bits))) as u64 & mask(bits)
+                let signed = self.bits() as i64;
+                let kept = self.bits() % u64::from(bits);
+                (signed >> (63 - kept)) as u64 & mask(bits)
             }
             Kind::Float { format, lanes } => self.bits() & mask(format.bits() * lanes),
         }
