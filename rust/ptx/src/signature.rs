@@ -113,7 +113,12 @@ pub fn mangled_matches<'a>(wanted: &str, names: impl IntoIterator<Item = &'a str
 /// follows on every host.
 fn qualified_name(symbol: &str) -> Vec<&str> {
     let mut path = Vec::new();
-    let Some(mut rest) = symbol.strip_prefix("_Z") else {
+    // Relocatable code puts a prefix of its own before a static kernel's mangled name.
+    let mangled = match symbol.strip_prefix("__nv_static_") {
+        Some(prefixed) => prefixed.split_once("__Z").map(|(_, mangled)| mangled),
+        None => symbol.strip_prefix("_Z"),
+    };
+    let Some(mut rest) = mangled else {
         return path;
     };
     // Only in a nested name does more than one identifier belong to the function.

@@ -17,6 +17,11 @@ pub enum ImageError {
     },
     /// CUDA C++ that has not been compiled.
     Source,
+    /// PTX of which the driver would see only the part before a zero byte.
+    ZeroInText {
+        /// The line of the first zero.
+        line: usize,
+    },
     /// A binary file that refers to bytes that it doesn't have.
     CutOff {
         /// `cubin`, `fatbin`, `object file` or `archive`.
@@ -62,6 +67,11 @@ impl fmt::Display for ImageError {
             ImageError::Source => f.write_str(
                 "this is CUDA C++ source, not PTX, a cubin or a fatbin; \
                  compile it with CudaProgram or with nvcc -ptx",
+            ),
+            ImageError::ZeroInText { line } => write!(
+                f,
+                "a zero byte on line {line} ends the text, but PTX follows it; \
+                 remove the zero, or if the file is UTF-16 save it with a byte-order mark"
             ),
             ImageError::CutOff { kind, part, size } => {
                 write!(f, "the {kind} is cut off or damaged: its {size} bytes don't hold {part}")

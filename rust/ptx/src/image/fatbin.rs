@@ -71,17 +71,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, ImageError> {
 }
 
 fn contents(bytes: &[u8]) -> Result<Contents, Missing> {
-    let header: &[u8; FILE_HEADER_BYTES] = bytes.first_chunk().ok_or(Missing("its header"))?;
-    let mut rest = slice_at(bytes, ENTRIES_OFFSET.of(header), ENTRIES_SIZE.of(header))
-        .ok_or(Missing("all its entries"))?;
     let (mut codes, mut seen) = (Vec::new(), HashSet::new());
     let mut kernels = Some(Kernels::default());
     let mut allowance = MAX_EXPANDED_BYTES;
-    while !rest.is_empty() {
-        let entry = Entry::take(&mut rest).ok_or(Missing("all its entries"))?;
-        let Some(code) = entry.code() else {
-            continue;
-        };
+    for (code, entry) in entries(bytes)? {
         if seen.insert(code) {
             codes.push(code);
         }
@@ -99,9 +92,37 @@ fn contents(bytes: &[u8]) -> Result<Contents, Missing> {
     Ok(Contents { codes, kernels })
 }
 
+/// The text of the PTX entry that suits the device best.
+pub(super) fn ptx_for(bytes: &[u8], device: Capability) -> Option<String> {
+    let mut entries = entries(bytes).ok()?;
+    entries.retain(|(code, _)| code.format == Format::Ptx);
+    let targets: Vec<Target> = entries.iter().map(|(code, _)| code.target).collect();
+    let best = Target::best_for_ptx(&targets, device)?;
+    let (_, entry) = entries.iter().find(|(code, _)| code.target == best)?;
+    let mut allowance = MAX_EXPANDED_BYTES;
+    text::decode(&entry.expand(&mut allowance)?).ok()
+}
+
+/// The entries that a driver can run. The others are checked too.
+fn entries(bytes: &[u8]) -> Result<Vec<(Code, Entry<'_>)>, Missing> {
+    const ENTRIES: Missing = Missing("all its entries");
+    let header: &[u8; FILE_HEADER_BYTES] = bytes.first_chunk().ok_or(Missing("its header"))?;
+    let mut rest =
+        slice_at(bytes, ENTRIES_OFFSET.of(header), ENTRIES_SIZE.of(header)).ok_or(ENTRIES)?;
+    let mut entries = Vec::new();
+    while !rest.is_empty() {
+        let entry = Entry::take(&mut rest).ok_or(ENTRIES)?;
+        entries.extend(entry.code().map(|code| (code, entry)));
+    }
+    Ok(entries)
+}
+
 fn kernels_in(payload: &[u8], format: Format) -> Result<Option<Vec<Signature>>, Missing> {
     Ok(if format == Format::Ptx {
-        text::kernels(&text::normalize(payload))
+        text::decode(payload)
+            .ok()
+            .as_deref()
+            .and_then(text::kernels)
     } else if payload.starts_with(super::elf::MAGIC) {
         cubin::kernels(&Elf::parse(payload).or(Err(Missing("the whole of each cubin")))?)
     } else {

@@ -75,12 +75,8 @@ impl Image {
         } else if has_magic(&bytes, fatbin::MAGIC) {
             (Format::Fatbin, fatbin::read(&bytes)?)
         } else {
-            let source = text::normalize(&bytes);
-            // Binary data that starts with a zero is no text, but it isn't empty.
-            let contents = text::read(&source).map_err(|error| match bytes.first() {
-                Some(0) if bytes.iter().any(|&byte| byte != 0) => ImageError::NotAnImage,
-                _ => error,
-            })?;
+            let source = text::decode(&bytes)?;
+            let contents = text::read(&source)?;
             bytes = source.into_bytes();
             (Format::Ptx, contents)
         };
@@ -111,6 +107,16 @@ impl Image {
             .split_last()
             .filter(|_| self.format == Format::Ptx)?;
         str::from_utf8(text).ok()
+    }
+
+    /// The PTX that a driver would compile for a device, in the form of [`Image::ptx`]: the image's own
+    /// if it fits, or a fatbin's best entry.
+    pub fn ptx_for(&self, device: Capability) -> Option<String> {
+        match self.format {
+            Format::Ptx => self.check(device).ok().and(self.ptx()).map(str::to_owned),
+            Format::Cubin => None,
+            Format::Fatbin => fatbin::ptx_for(&self.bytes, device),
+        }
     }
 
     /// The distinct forms of its code. There are none for PTX without a readable header, or for a

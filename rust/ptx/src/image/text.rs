@@ -14,15 +14,30 @@ const CPP_MARKS: [&str; 5] = [
     "extern \"C\"",
 ];
 
-/// The text in the form that the driver takes: ASCII, line feeds, no byte-order mark, and no zero.
+/// The text up to its first zero, which is where the driver stops, in the form that the driver takes.
+pub(super) fn decode(bytes: &[u8]) -> Result<String, ImageError> {
+    let (whole, ..) = encoding_rs::UTF_8.decode(bytes);
+    // A single zero after UTF-16 is half a character, and DOS tools end a file with Ctrl-Z.
+    let whole = whole.trim_end_matches(['\0', char::REPLACEMENT_CHARACTER, '\x1a']);
+    let Some((text, beyond)) = whole.split_once('\0') else {
+        return Ok(normalize(whole));
+    };
+    if has_ptx_directive(&beyond.replace('\0', "")) {
+        Err(ImageError::ZeroInText {
+            line: text.split('\n').count(),
+        })
+    } else if text.is_empty() {
+        Err(ImageError::NotAnImage)
+    } else {
+        Ok(normalize(text))
+    }
+}
+
+/// Gives ASCII with line feeds.
 ///
 /// The driver refuses other characters even in comments. Each becomes `?`, which is harmless there
 /// and in a file name, and anywhere else is a syntax error on the right line.
-pub(super) fn normalize(bytes: &[u8]) -> String {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let text = text.split('\0').next().unwrap_or_default();
-    // A single zero after UTF-16 is half a character, and DOS tools end a file with Ctrl-Z.
-    let mut rest = text.trim_end_matches([char::REPLACEMENT_CHARACTER, '\x1a']);
+fn normalize(mut rest: &str) -> String {
     let mut clean = String::with_capacity(rest.len() + 1);
     loop {
         let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\t' | b'\n');
@@ -46,7 +61,7 @@ pub(super) fn normalize(bytes: &[u8]) -> String {
     }
 }
 
-/// Reads what [`normalize`] gave.
+/// Reads what [`decode`] gave.
 pub(super) fn read(source: &str) -> Result<Contents, ImageError> {
     let Ok(header) = syntax::header(source) else {
         return recognize_headless(source).map(|()| Contents {
@@ -73,12 +88,7 @@ pub(super) fn kernels(source: &str) -> Option<Vec<Signature>> {
 
 /// Passes PTX whose header is faulty, since the driver's log says best what is wrong with it.
 fn recognize_headless(source: &str) -> Result<(), ImageError> {
-    let is_ptx = |line: &str| {
-        PTX_DIRECTIVES
-            .iter()
-            .any(|it| line.trim_start().starts_with(it))
-    };
-    if source.lines().any(is_ptx) {
+    if has_ptx_directive(source) {
         Ok(())
     } else if CPP_MARKS.iter().any(|mark| source.contains(mark)) {
         Err(ImageError::Source)
@@ -87,4 +97,12 @@ fn recognize_headless(source: &str) -> Result<(), ImageError> {
     } else {
         Err(ImageError::NotAnImage)
     }
+}
+
+fn has_ptx_directive(text: &str) -> bool {
+    text.lines().any(|line| {
+        PTX_DIRECTIVES
+            .iter()
+            .any(|it| line.trim_start().starts_with(it))
+    })
 }

@@ -70,11 +70,8 @@ impl<'a> Lexer<'a> {
             [b'.', b'0'..=b'9', ..] if !self.follows_name() => self.number(),
             [b'.', next, ..] if is_name_byte(next) => {
                 self.position += 1;
-                self.skip_while(is_name_byte);
-                while self.rest().starts_with(b"::") {
-                    self.position += 2;
-                    self.skip_while(is_name_byte);
-                }
+                // Modifiers have colons too: `.shared::cta`, `.sp::2:4`.
+                self.skip_while(|byte| is_name_byte(byte) || byte == b':');
                 Token::Dotted(self.since(start + 1))
             }
             [b'%', next, ..] | [next, ..] if is_name_byte(next) => {

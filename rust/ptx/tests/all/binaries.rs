@@ -139,6 +139,34 @@ fn a_fatbin_fits_if_any_entry_does() {
 }
 
 #[test]
+fn a_fatbin_gives_its_best_ptx() {
+    let both = image(joined(&[
+        fixture("cuda13-plain.fatbin"),
+        fixture("cuda13-zstd.fatbin"),
+    ]));
+    let chosen = |class| {
+        both.ptx_for(device(class))
+            .map(|text| codes(&image(text)).concat())
+    };
+    assert_eq!(chosen("80"), None);
+    assert_eq!(chosen("103").as_deref(), Some("sm_100f PTX"));
+    assert_eq!(chosen("120").as_deref(), Some("sm_90 PTX"));
+
+    let text = image(fixture("small.ptx"));
+    assert_eq!(
+        (
+            text.ptx_for(device("75")).as_deref(),
+            text.ptx_for(device("70"))
+        ),
+        (text.ptx(), None)
+    );
+    assert_eq!(
+        image(fixture("cuda13-sm_75.cubin")).ptx_for(device("75")),
+        None
+    );
+}
+
+#[test]
 fn entries_that_disagree_leave_the_kernels_to_the_driver() {
     let mut changed = fixture("cuda13-plain.fatbin");
     let at = changed.windows(4).position(|it| it == b"[24]").unwrap();

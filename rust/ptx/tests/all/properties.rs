@@ -15,6 +15,11 @@ pub fn check_image(bytes: &[u8]) -> bool {
     if let Err(misfit) = image.check(Capability::new(9, 0)) {
         assert!(misfit.to_string().len() < 2000);
     }
+    assert!(
+        image
+            .ptx_for(Capability::new(10, 0))
+            .is_none_or(|text| text.is_ascii())
+    );
     let names = || {
         image
             .kernels()

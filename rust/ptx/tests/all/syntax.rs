@@ -256,7 +256,7 @@ fn every_form_of_operand_is_read() {
     };
     let pair = |a, b| Pair(Box::new(a), Box::new(b));
 
-    assert_operands("novel.op;", &[]);
+    assert_operands("novel.sp::2:4.f32;", &[]);
     assert_operands(
         "x %tid.x, -a.h1, !p;",
         &[

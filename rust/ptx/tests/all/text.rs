@@ -174,6 +174,26 @@ fn other_files_are_named_for_what_they_are() {
 }
 
 #[test]
+fn a_zero_may_hide_junk_but_not_ptx() {
+    assert_eq!(
+        image(format!("{HEADER}\0left in the buffer")).ptx(),
+        Some(HEADER)
+    );
+    let hidden = format!("{HEADER}\0\n.entry k() {{}}");
+    assert_eq!(
+        Image::read(hidden.into_bytes()).unwrap_err(),
+        ImageError::ZeroInText { line: 4 }
+    );
+    let unmarked = utf16(HEADER, u16::to_be_bytes).split_off(2);
+    assert!(
+        Image::read(unmarked)
+            .unwrap_err()
+            .to_string()
+            .contains("UTF-16")
+    );
+}
+
+#[test]
 fn text_never_reaches_the_driver_as_a_binary() {
     let disguised = image(format!("\u{feff}\x7fELF\n{HEADER}"));
     assert!(disguised.driver_bytes().starts_with(b"?ELF"));
@@ -184,6 +204,7 @@ fn mangled_names_are_found_by_their_source_names() {
     let adds = [
         "_Z3addPfi",
         "_ZL3addv",
+        "__nv_static_25__0afad4c0_4_a_cu_fbc439f5__Z3addv",
         "_Z3addIfEvPT_",
         "_ZN4math3addEPf",
         "_ZN4mathL3addEv",
@@ -200,6 +221,6 @@ fn mangled_names_are_found_by_their_source_names() {
     let names = || adds.into_iter().chain(others);
     assert_eq!(mangled_matches("add", names()), adds);
     assert_eq!(mangled_matches("add<float>", names()), adds);
-    assert_eq!(mangled_matches("math::add(float*)", names()), adds[3..]);
+    assert_eq!(mangled_matches("math::add(float*)", names()), adds[4..]);
     assert!(mangled_matches("", names()).is_empty());
 }
