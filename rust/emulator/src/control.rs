@@ -1,0 +1,120 @@
+//! Requests from tests: settings, faults on demand, and figures for finding leaks.
+
+use cudajvm_ptx::Capability;
+
+use crate::driver::Driver;
+use crate::lock;
+use crate::monitor::Outcome;
+
+/// As many as have a PCI bus number of their own.
+const MAX_DEVICES: usize = 256;
+
+/// What the emulator pretends to be.
+pub struct Settings {
+    pub devices: Vec<Capability>,
+    /// Of each device.
+    pub memory_bytes: u64,
+    pub driver_version: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let h100 = Capability { major: 9, minor: 0 };
+        Settings {
+            devices: vec![h100],
+            memory_bytes: 8 << 30,
+            driver_version: 13_000,
+        }
+    }
+}
+
+/// Carries out one request, and gives the reply or the complaint.
+pub fn control(driver: &'static Driver, key: &str, value: &str) -> Outcome<String> {
+    let value = value.trim();
+    let monitor = || lock(&driver.monitor);
+    match key {
+        "devices" => driver.inspect().set_devices(parse_devices(value)?)?,
+        "driverVersion" => driver.inspect().set_driver_version(parse_version(value)?)?,
+        "memory" => driver.inspect().set_memory_size(parse_size(value)?),
+        "hide" => monitor().hide(items(value))?,
+        "fail" => monitor().fail(items(value))?,
+        "reset" => monitor().clear_failures(),
+        "hidden" => return Ok(u8::from(monitor().is_hidden(value)).to_string()),
+        "calls" => return Ok(monitor().calls(value)?.to_string()),
+        "live" => {
+            let live = driver.inspect().live_resources();
+            return Ok(live
+                .map(|(name, count)| format!("{name}={count}"))
+                .join(","));
+        }
+        "contexts" => {
+            let active = driver.inspect().active_contexts();
+            return Ok(active
+                .iter()
+                .map(usize::to_string)
+                .collect::<Vec<_>>()
+                .join(","));
+        }
+        "memoryInfo" => {
+            let figures = value
+                .parse()
+                .ok()
+                .and_then(|n| driver.inspect().memory_in_use(n));
+            let (used, total) = figures.ok_or_else(|| format!("there is no device '{value}'"))?;
+            return Ok(format!("{used} {total}"));
+        }
+        _ => {
+            return Err(format!(
+                "the emulator has no setting '{key}'; it has devices, driverVersion, fail, hide and memory"
+            ));
+        }
+    }
+    Ok(String::new())
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+}
+
+fn parse_devices(list: &str) -> Outcome<Vec<Capability>> {
+    if items(list).count() > MAX_DEVICES {
+        return Err(format!("the emulator has at most {MAX_DEVICES} devices"));
+    }
+    items(list)
+        .map(|class| {
+            class
+                .parse::<Capability>()
+                .map_err(|error| error.to_string())
+        })
+        .collect()
+}
+
+fn parse_version(text: &str) -> Outcome<u32> {
+    match text.parse() {
+        Ok(version @ 1000..100_000) => Ok(version),
+        _ => Err(format!(
+            "'{text}' is not a driver version such as 12040, which is CUDA 12.4"
+        )),
+    }
+}
+
+fn parse_size(text: &str) -> Outcome<u64> {
+    let lower_case = text.to_ascii_lowercase();
+    let (digits, unit) = [('k', 1 << 10), ('m', 1 << 20), ('g', 1 << 30)]
+        .into_iter()
+        .find_map(|(suffix, unit)| Some((lower_case.strip_suffix(suffix)?, unit)))
+        .unwrap_or((&lower_case, 1));
+    // Signed, so that a caller without unsigned integers can hold the size too.
+    match digits
+        .parse::<i64>()
+        .ok()
+        .and_then(|count| count.checked_mul(unit))
+    {
+        Some(bytes @ 0..) => Ok(bytes.unsigned_abs()),
+        _ => Err(format!(
+            "'{text}' is not a memory size such as 1048576, 512m or 8g"
+        )),
+    }
+}

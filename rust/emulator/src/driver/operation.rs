@@ -1,0 +1,109 @@
+//! The work that a stream queues and a graph records.
+//!
+//! An operation keeps nothing alive. If its memory or module has gone when its turn comes, it
+//! faults, where a GPU would quietly use whatever lies there by then.
+
+use std::io::{self, Write};
+use std::sync::Weak;
+use std::sync::atomic::AtomicBool;
+
+use cudajvm_interpreter::{Launch, Limits, Memory, Module, Span};
+
+use super::launch::Configuration;
+use crate::error::{Code, Result};
+use crate::host::PinnedRange;
+
+#[derive(Clone)]
+pub enum Operation {
+    Kernel(Box<KernelRun>),
+    Upload {
+        to: u64,
+        from: PinnedRange,
+    },
+    /// From pageable memory, which was read during the call.
+    UploadBytes {
+        to: u64,
+        bytes: Vec<u8>,
+    },
+    Download {
+        to: PinnedRange,
+        from: u64,
+    },
+    Copy {
+        to: u64,
+        from: u64,
+        len: usize,
+    },
+    Fill {
+        to: u64,
+        pattern: Vec<u8>,
+        len: usize,
+    },
+}
+
+#[derive(Clone)]
+pub struct KernelRun {
+    pub module: Weak<Module>,
+    pub index: usize,
+    pub configuration: Configuration,
+    pub arguments: Vec<u8>,
+    pub limits: Limits,
+}
+
+impl Operation {
+    pub fn is_copy(&self) -> bool {
+        !matches!(self, Operation::Kernel(_) | Operation::Fill { .. })
+    }
+
+    /// An error is a fault of the device. Setting `stop` ends a kernel early.
+    pub fn run(&self, memory: &Memory, stop: &AtomicBool) -> Result<()> {
+        let span = |address, len| -> Result<Span> {
+            memory.span(address, len).map_err(|error| {
+                Code::ILLEGAL_ADDRESS
+                    .because(format!("a queued copy or fill ran too late: {error}"))
+            })
+        };
+        match self {
+            Operation::Kernel(kernel) => kernel.run(stop)?,
+            Operation::Upload { to, from } => from.copy_to(&span(*to, from.len())?)?,
+            Operation::UploadBytes { to, bytes } => span(*to, bytes.len())?.write(bytes),
+            Operation::Download { to, from } => to.copy_from(&span(*from, to.len())?)?,
+            Operation::Copy { to, from, len } => span(*to, *len)?.copy_from(&span(*from, *len)?),
+            Operation::Fill { to, pattern, len } => span(*to, *len)?.fill(pattern),
+        }
+        Ok(())
+    }
+}
+
+impl KernelRun {
+    fn run(&self, stop: &AtomicBool) -> Result<()> {
+        let unloaded =
+            || Code::LAUNCH_FAILED.because("a kernel's module was unloaded before it ran");
+        let module = self.module.upgrade().ok_or_else(unloaded)?;
+        let Configuration {
+            grid,
+            block,
+            dynamic_shared_bytes,
+            cooperative,
+        } = self.configuration;
+        let outcome = module.kernels()[self.index].launch(&Launch {
+            dynamic_shared_bytes,
+            cooperative,
+            limits: self.limits,
+            cancel: Some(stop),
+            ..Launch::new(grid, block, &self.arguments)
+        });
+        if !outcome.output.is_empty() {
+            // A closed standard output is not the kernel's fault.
+            let mut stdout = io::stdout().lock();
+            drop(
+                stdout
+                    .write_all(&outcome.output)
+                    .and_then(|()| stdout.flush()),
+            );
+        }
+        outcome.fault.map_or(Ok(()), |fault| {
+            Err(Code(fault.code()).because(fault.message))
+        })
+    }
+}

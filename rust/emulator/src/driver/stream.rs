@@ -1,0 +1,301 @@
+//! Streams, and the order that they give to work.
+//!
+//! Work follows the earlier work of its stream. Work on the legacy default stream also follows that
+//! of the context's blocking streams, and theirs follows it.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::capture::Position;
+use super::operation::Operation;
+use super::{Call, IN_CALLBACK, State};
+use crate::error::{Code, Result, catch_panic, not_emulated, require};
+use crate::handle::Handle;
+use crate::scheduler::{Ticket, Work};
+
+pub const PRIORITIES: RangeInclusive<i32> = -5..=0;
+
+const NON_BLOCKING: u32 = 1;
+const LEGACY_STREAM: Handle = Handle(1);
+const PER_THREAD_STREAM: Handle = Handle(2);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Legacy,
+    Blocking,
+    NonBlocking,
+}
+
+pub struct Stream {
+    pub device: usize,
+    kind: Kind,
+    priority: i32,
+    /// Its last task.
+    tail: Option<Ticket>,
+    pub capture: Option<Position>,
+}
+
+impl Stream {
+    pub fn legacy(device: usize) -> Stream {
+        Stream {
+            device,
+            kind: Kind::Legacy,
+            priority: 0,
+            tail: None,
+            capture: None,
+        }
+    }
+
+    pub fn is_legacy(&self) -> bool {
+        self.kind == Kind::Legacy
+    }
+
+    pub fn is_blocking(&self) -> bool {
+        self.kind == Kind::Blocking
+    }
+}
+
+/// A stream that was found to be live, in a context that is usable.
+#[derive(Clone, Copy)]
+pub struct Queue {
+    pub handle: Handle,
+    pub device: usize,
+}
+
+impl State {
+    /// Looks up a stream in order to ask about it.
+    pub(super) fn find_stream(&mut self, stream: Handle) -> Result<Queue> {
+        let (handle, device) = match stream {
+            Handle::NULL | LEGACY_STREAM => {
+                let device = self.current()?;
+                (self.context(device)?.legacy_stream, device)
+            }
+            PER_THREAD_STREAM => return Err(not_emulated("the per-thread default stream")),
+            _ => (stream, self.streams.get(stream)?.device),
+        };
+        self.context(device)?;
+        Ok(Queue { handle, device })
+    }
+
+    /// Looks up a stream in order to add to its work, or wait for it.
+    pub(super) fn queue(&mut self, stream: Handle) -> Result<Queue> {
+        let queue = self.find_stream(stream)?;
+        if self.streams.get(queue.handle)?.is_legacy() {
+            self.refuse_legacy_stream_in_capture(queue.device)?;
+        }
+        Ok(queue)
+    }
+
+    pub(super) fn legacy_queue(&mut self, device: usize) -> Result<Queue> {
+        let stream = self.context(device)?.legacy_stream;
+        self.queue(stream)
+    }
+
+    /// The tasks that must finish for the stream to be idle.
+    fn outstanding(&mut self, queue: Queue) -> Result<Vec<Ticket>> {
+        self.refuse_in_capture(queue, "waiting for a stream, or querying it,")?;
+        let stream = self.streams.get(queue.handle)?;
+        let mut tickets = Vec::from_iter(stream.tail);
+        if stream.is_legacy() {
+            tickets.extend(self.context(queue.device)?.blocking_tails.values());
+        }
+        Ok(tickets)
+    }
+}
+
+impl Call {
+    pub fn create_stream(mut self, flags: u32, priority: i32) -> Result<Handle> {
+        let device = self.state.current()?;
+        require(flags & !NON_BLOCKING == 0)?;
+        let kind = if flags == NON_BLOCKING {
+            Kind::NonBlocking
+        } else {
+            Kind::Blocking
+        };
+        let priority = priority.clamp(*PRIORITIES.start(), *PRIORITIES.end());
+        Ok(self.state.streams.insert(Stream {
+            device,
+            kind,
+            priority,
+            tail: None,
+            capture: None,
+        }))
+    }
+
+    /// Does not wait: the stream's work still runs, and the legacy stream still follows it.
+    pub fn destroy_stream(mut self, stream: Handle) -> Result<()> {
+        let device = self.state.streams.get(stream)?.device;
+        let tails = &mut self.state.context(device)?.blocking_tails;
+        if let Some(tail) = tails.remove(&stream) {
+            let mut after = vec![tail];
+            after.extend(tails.get(&Handle::NULL));
+            tails.insert(
+                Handle::NULL,
+                self.driver.scheduler.submit(device, &after, Work::Join),
+            );
+        }
+        self.state.leave_capture(stream);
+        self.state.streams.remove(stream).map(drop)
+    }
+
+    pub fn stream_flags(mut self, stream: Handle) -> Result<u32> {
+        let kind = self.stream(stream)?.kind;
+        Ok(if kind == Kind::NonBlocking {
+            NON_BLOCKING
+        } else {
+            0
+        })
+    }
+
+    pub fn stream_priority(mut self, stream: Handle) -> Result<i32> {
+        Ok(self.stream(stream)?.priority)
+    }
+
+    pub fn stream_context(mut self, stream: Handle) -> Result<Handle> {
+        let device = self.stream(stream)?.device;
+        Ok(self.state.devices[device].context_handle)
+    }
+
+    fn stream(&mut self, stream: Handle) -> Result<&Stream> {
+        let queue = self.state.find_stream(stream)?;
+        self.state.streams.get(queue.handle)
+    }
+
+    pub fn synchronize_stream(mut self, stream: Handle) -> Result<()> {
+        let queue = self.state.queue(stream)?;
+        let tickets = self.state.outstanding(queue)?;
+        self.wait_for(queue.device, &tickets)
+    }
+
+    pub fn query_stream(mut self, stream: Handle) -> Result<()> {
+        let queue = self.state.queue(stream)?;
+        let tickets = self.state.outstanding(queue)?;
+        self.query(queue.device, &tickets)
+    }
+
+    pub(super) fn wait_for(self, device: usize, tickets: &[Ticket]) -> Result<()> {
+        let (call, ()) = self.unlocked(|driver| {
+            tickets
+                .iter()
+                .for_each(|&ticket| driver.scheduler.wait(ticket))
+        });
+        call.finish_wait(device)
+    }
+
+    pub(super) fn query(&self, device: usize, tickets: &[Ticket]) -> Result<()> {
+        let finished = tickets
+            .iter()
+            .all(|&ticket| self.driver.scheduler.is_finished(ticket));
+        // In this order, work that has just faulted is never reported as a success.
+        self.state.devices[device].health.check()?;
+        if finished {
+            Ok(())
+        } else {
+            Err(Code::NOT_READY.into())
+        }
+    }
+
+    /// The callback gets the device's status, and runs even if earlier work has faulted.
+    pub fn add_callback(
+        mut self,
+        stream: Handle,
+        callback: impl FnOnce(Code) + Send + 'static,
+    ) -> Result<()> {
+        let queue = self.state.queue(stream)?;
+        self.state.refuse_in_capture(queue, "adding a callback")?;
+        let device = &self.state.devices[queue.device];
+        let health = Arc::clone(&device.health);
+        let job = Box::new(move || {
+            IN_CALLBACK.set(true);
+            callback(
+                health
+                    .check()
+                    .map_or_else(|fault| fault.code, |()| Code::SUCCESS),
+            );
+        });
+        let work = Work::Job(Arc::clone(&device.callbacks), job);
+        self.submit(queue, None, work).map(drop)
+    }
+
+    /// Queues an operation, or records it if the stream is capturing.
+    pub(super) fn enqueue(&mut self, queue: Queue, operation: Operation) -> Result<()> {
+        if self.state.is_capturing(queue) {
+            return self.state.capture_operation(queue, operation);
+        }
+        let work = self.work(queue.device, [operation]);
+        self.submit(queue, None, work).map(drop)
+    }
+
+    /// Work that runs operations in turn, until one of them or any other of the device faults.
+    pub(super) fn work(
+        &self,
+        device: usize,
+        operations: impl AsRef<[Operation]> + Send + 'static,
+    ) -> Work {
+        let driver = self.driver;
+        let health = Arc::clone(&self.state.devices[device].health);
+        let job = Box::new(move || {
+            let run = |operation: &Operation| {
+                health.check()?;
+                catch_panic(|| operation.run(&driver.memory, &health.stop))
+            };
+            if let Err(fault) = operations.as_ref().iter().try_for_each(run) {
+                health.fail(fault);
+            }
+        });
+        Work::Job(Arc::clone(&driver.workers), job)
+    }
+
+    /// Does `work` on this thread, at its place in the stream's order.
+    pub(super) fn run_in_order(mut self, queue: Queue, work: impl FnOnce()) -> Result<()> {
+        let ticket = self.submit(queue, None, Work::Caller)?;
+        let Call { driver, state } = self;
+        let health = Arc::clone(&state.devices[queue.device].health);
+        drop(state);
+        driver
+            .scheduler
+            .take_turn(ticket, || health.check().map(|()| work()))
+    }
+
+    /// Makes the later work of `second` follow the earlier work of `first`.
+    pub(super) fn order(&mut self, first: Queue, second: Queue) -> Result<()> {
+        let point = self.submit(first, None, Work::Join)?;
+        self.submit(second, Some(point), Work::Join).map(drop)
+    }
+
+    /// Appends a task to the stream. It also follows `after`.
+    pub(super) fn submit(
+        &mut self,
+        queue: Queue,
+        after: Option<Ticket>,
+        work: Work,
+    ) -> Result<Ticket> {
+        let State {
+            devices, streams, ..
+        } = &mut *self.state;
+        let context = devices[queue.device]
+            .context
+            .as_mut()
+            .ok_or(Code::CONTEXT_IS_DESTROYED)?;
+        let legacy_tail = streams.get(context.legacy_stream)?.tail;
+        let stream = streams.get_mut(queue.handle)?;
+
+        let mut predecessors: Vec<_> = after.into_iter().chain(stream.tail).collect();
+        match stream.kind {
+            Kind::Legacy => {
+                predecessors.extend(context.blocking_tails.drain().map(|(_, tail)| tail))
+            }
+            Kind::Blocking => predecessors.extend(legacy_tail),
+            Kind::NonBlocking => {}
+        }
+        let ticket = self
+            .driver
+            .scheduler
+            .submit(queue.device, &predecessors, work);
+        stream.tail = Some(ticket);
+        if stream.is_blocking() {
+            context.blocking_tails.insert(queue.handle, ticket);
+        }
+        Ok(ticket)
+    }
+}

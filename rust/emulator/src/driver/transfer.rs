@@ -1,0 +1,198 @@
+//! Copies and fills.
+//!
+//! Queued work never holds a pointer to pageable memory: such a copy is made during the call.
+
+use cudajvm_interpreter::Span;
+
+use super::Call;
+use super::operation::Operation;
+use super::stream::Queue;
+use crate::error::{Code, Result, require};
+use crate::handle::Handle;
+use crate::host::PinnedRange;
+
+/// Up to this size, the driver takes a pageable upload without waiting for the stream.
+const MAX_STAGED_BYTES: usize = 64 << 10;
+
+impl Call {
+    pub fn upload(mut self, to: u64, from: &[u8]) -> Result<()> {
+        let Some(queue) = self.begin_transfer(Handle::NULL, &[to], from.len())? else {
+            return Ok(());
+        };
+        self.pinned_range(from)?;
+        self.copy_now(queue, to, from.len(), |span| span.write(from))
+    }
+
+    pub fn download(mut self, to: &mut [u8], from: u64) -> Result<()> {
+        let Some(queue) = self.begin_transfer(Handle::NULL, &[from], to.len())? else {
+            return Ok(());
+        };
+        self.pinned_range(to)?;
+        self.copy_now(queue, from, to.len(), |span| span.read(to))
+    }
+
+    pub fn upload_async(mut self, to: u64, from: &[u8], stream: Handle) -> Result<()> {
+        let Some(queue) = self.begin_transfer(stream, &[to], from.len())? else {
+            return Ok(());
+        };
+        match self.capturable_range(queue, from)? {
+            Some(from) => self.enqueue(queue, Operation::Upload { to, from }),
+            None if from.len() <= MAX_STAGED_BYTES => self.enqueue(
+                queue,
+                Operation::UploadBytes {
+                    to,
+                    bytes: from.to_vec(),
+                },
+            ),
+            None => self.copy_now(queue, to, from.len(), |span| span.write(from)),
+        }
+    }
+
+    pub fn download_async(mut self, to: &mut [u8], from: u64, stream: Handle) -> Result<()> {
+        let Some(queue) = self.begin_transfer(stream, &[from], to.len())? else {
+            return Ok(());
+        };
+        match self.capturable_range(queue, to)? {
+            Some(to) => self.enqueue(queue, Operation::Download { to, from }),
+            None => self.copy_now(queue, from, to.len(), |span| span.read(to)),
+        }
+    }
+
+    /// The two ends may be on any devices, peers or not.
+    pub fn copy_async(mut self, to: u64, from: u64, len: usize, stream: Handle) -> Result<()> {
+        let Some(queue) = self.begin_transfer(stream, &[to, from], len)? else {
+            return Ok(());
+        };
+        self.enqueue(queue, Operation::Copy { to, from, len })
+    }
+
+    /// As [`copy_async`](Self::copy_async), with the context of each end.
+    pub fn copy_peer_async(
+        mut self,
+        to: (u64, Handle),
+        from: (u64, Handle),
+        len: usize,
+        stream: Handle,
+    ) -> Result<()> {
+        self.peer_devices([to.1, from.1])?;
+        self.copy_async(to.0, from.0, len, stream)
+    }
+
+    /// Queues a copy that is ordered on the legacy streams of the current context and both ends.
+    pub fn copy_peer(mut self, to: (u64, Handle), from: (u64, Handle), len: usize) -> Result<()> {
+        let devices = self.peer_devices([to.1, from.1])?;
+        let Some(queue) = self.begin_transfer(Handle::NULL, &[to.0, from.0], len)? else {
+            return Ok(());
+        };
+        let mut others = Vec::new();
+        for device in devices.into_iter().filter(|&device| device != queue.device) {
+            others.push(self.state.legacy_queue(device)?);
+        }
+        others
+            .iter()
+            .try_for_each(|&other| self.order(other, queue))?;
+        self.enqueue(
+            queue,
+            Operation::Copy {
+                to: to.0,
+                from: from.0,
+                len,
+            },
+        )?;
+        others
+            .iter()
+            .try_for_each(|&other| self.order(queue, other))
+    }
+
+    fn peer_devices(&mut self, contexts: [Handle; 2]) -> Result<[usize; 2]> {
+        let [to, from] = contexts.map(|context| {
+            let device = self.state.device_of_context(context)?;
+            self.state.context(device).map(|_| device)
+        });
+        Ok([to?, from?])
+    }
+
+    /// Stores `count` copies of `pattern`, whose length is also the alignment that it needs.
+    pub fn fill_async(
+        mut self,
+        to: u64,
+        pattern: &[u8],
+        count: usize,
+        stream: Handle,
+    ) -> Result<()> {
+        let len = count
+            .checked_mul(pattern.len())
+            .ok_or(Code::INVALID_VALUE)?;
+        let Some(queue) = self.begin_transfer(stream, &[to], len)? else {
+            return Ok(());
+        };
+        if !to.is_multiple_of(pattern.len() as u64) {
+            let misaligned = format!(
+                "{to:#x} is not aligned to the fill's {} bytes",
+                pattern.len()
+            );
+            return Err(Code::INVALID_VALUE.because(misaligned));
+        }
+        self.enqueue(
+            queue,
+            Operation::Fill {
+                to,
+                pattern: pattern.to_vec(),
+                len,
+            },
+        )
+    }
+
+    /// Checks a transfer's stream and device addresses. `None` if there is nothing to move.
+    fn begin_transfer(
+        &mut self,
+        stream: Handle,
+        addresses: &[u64],
+        len: usize,
+    ) -> Result<Option<Queue>> {
+        self.state.current()?;
+        let queue = self.state.queue(stream)?;
+        if len == 0 {
+            return Ok(None);
+        }
+        for &address in addresses {
+            self.span(address, len)?;
+        }
+        Ok(Some(queue))
+    }
+
+    fn span(&self, address: u64, len: usize) -> Result<Span> {
+        let span = self.driver.memory.span(address, len);
+        span.map_err(|error| Code::INVALID_VALUE.because(error.to_string()))
+    }
+
+    fn copy_now(
+        self,
+        queue: Queue,
+        address: u64,
+        len: usize,
+        copy: impl FnOnce(&Span),
+    ) -> Result<()> {
+        let span = self.span(address, len)?;
+        self.run_in_order(queue, || copy(&span))
+    }
+
+    /// `None` for pageable memory. A range that starts in a pinned block must also end in it.
+    fn pinned_range(&self, host: &[u8]) -> Result<Option<PinnedRange>> {
+        let address = host.as_ptr().addr();
+        let Some(pinned) = self.state.pinned_at(address) else {
+            return Ok(None);
+        };
+        let range = PinnedRange::new(&pinned.block, address, host.len());
+        require(range.is_some()).map(|()| range)
+    }
+
+    fn capturable_range(&mut self, queue: Queue, host: &[u8]) -> Result<Option<PinnedRange>> {
+        let range = self.pinned_range(host)?;
+        if range.is_none() {
+            self.state
+                .refuse_to_capture(queue, "a copy of host memory that is not pinned")?;
+        }
+        Ok(range)
+    }
+}

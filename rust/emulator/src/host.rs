@@ -1,0 +1,101 @@
+//! Pinned host memory: the only memory of the application that queued work may touch.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+use std::slice;
+use std::sync::{Arc, Weak};
+
+use cudajvm_interpreter::Span;
+
+use crate::error::{Code, Result};
+
+const PAGE_BYTES: usize = 4096;
+
+/// One page-aligned allocation. The application uses it through its address.
+pub struct PinnedBlock {
+    allocation: NonNull<u8>,
+    layout: Layout,
+    len: usize,
+}
+
+// SAFETY: the allocation is owned, and tied to no thread.
+unsafe impl Send for PinnedBlock {}
+// SAFETY: only copies touch the bytes, and the application orders those as it must on a GPU.
+unsafe impl Sync for PinnedBlock {}
+
+impl PinnedBlock {
+    pub fn new(len: usize) -> Option<PinnedBlock> {
+        // Aligning by hand lets the allocator use `calloc`, which commits only the pages in use.
+        let layout = Layout::array::<u8>(len.checked_add(PAGE_BYTES)?).ok()?;
+        // SAFETY: the layout is at least a page long.
+        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(PinnedBlock {
+            allocation,
+            layout,
+            len,
+        })
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.allocation
+            .as_ptr()
+            .map_addr(|address| address.next_multiple_of(PAGE_BYTES))
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+}
+
+impl Drop for PinnedBlock {
+    fn drop(&mut self) {
+        // SAFETY: `new` made this allocation with this layout.
+        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) }
+    }
+}
+
+/// Part of a block. It does not keep the block alive, so that a graph which outlives its pinned
+/// memory faults instead of seeming to work.
+#[derive(Clone)]
+pub struct PinnedRange {
+    block: Weak<PinnedBlock>,
+    offset: usize,
+    len: usize,
+}
+
+impl PinnedRange {
+    /// `None` unless the range lies within the block.
+    pub fn new(block: &Arc<PinnedBlock>, address: usize, len: usize) -> Option<PinnedRange> {
+        let offset = address.checked_sub(block.start().addr())?;
+        let fits = offset.checked_add(len)? <= block.len;
+        fits.then(|| PinnedRange {
+            block: Arc::downgrade(block),
+            offset,
+            len,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn copy_to(&self, device: &Span) -> Result<()> {
+        let block = self.block()?;
+        // SAFETY: `new` checked the range, and `block` keeps it allocated during the copy.
+        device.write(unsafe { slice::from_raw_parts(block.start().add(self.offset), self.len) });
+        Ok(())
+    }
+
+    pub fn copy_from(&self, device: &Span) -> Result<()> {
+        let block = self.block()?;
+        // SAFETY: as in `copy_to`; the application may not touch the target of a copy in flight.
+        device.read(unsafe { slice::from_raw_parts_mut(block.start().add(self.offset), self.len) });
+        Ok(())
+    }
+
+    fn block(&self) -> Result<Arc<PinnedBlock>> {
+        let freed =
+            || Code::ILLEGAL_ADDRESS.because("a copy's pinned host memory was freed before it ran");
+        self.block.upgrade().ok_or_else(freed)
+    }
+}

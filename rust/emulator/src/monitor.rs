@@ -1,0 +1,115 @@
+//! Counts the calls of the C interface, and fails or hides the functions that a test names.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::error::{Code, Result};
+use crate::exports;
+
+/// Stands for every function.
+const ANY: &str = "*";
+
+#[derive(Default)]
+pub struct Monitor {
+    /// By exported name.
+    calls: HashMap<&'static str, u64>,
+    failures: Vec<Failure>,
+    hidden: HashSet<String>,
+}
+
+struct Failure {
+    function: &'static str,
+    calls_left: u64,
+    code: Code,
+}
+
+impl Monitor {
+    /// Notes a call, and fails it if its turn has come.
+    pub fn admit(&mut self, function: &'static str) -> Result<()> {
+        *self.calls.entry(function).or_default() += 1;
+        let mut due = None;
+        self.failures.retain_mut(|failure| {
+            if failure.function == ANY || failure.function == function {
+                failure.calls_left -= 1;
+            }
+            if failure.calls_left == 0 {
+                due.get_or_insert(failure.code);
+            }
+            failure.calls_left > 0
+        });
+        match due {
+            Some(code) => Err(code.because(format!("the emulator was told to fail {function}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Schedules failures written as `function:nth:result`: all of them, or none if one is wrong.
+    pub fn fail<'a>(&mut self, failures: impl Iterator<Item = &'a str>) -> Outcome<()> {
+        self.failures
+            .extend(failures.map(Failure::parse).collect::<Outcome<Vec<_>>>()?);
+        Ok(())
+    }
+
+    pub fn clear_failures(&mut self) {
+        self.failures.clear();
+    }
+
+    pub fn calls(&self, function: &str) -> Outcome<u64> {
+        Ok(match exported_or_any(function)? {
+            ANY => self.calls.values().sum(),
+            function => self.calls.get(function).copied().unwrap_or(0),
+        })
+    }
+
+    pub fn hide<'a>(&mut self, functions: impl Iterator<Item = &'a str>) -> Outcome<()> {
+        let stems = functions.map(|name| exported(name).map(|name| stem(name).to_owned()));
+        self.hidden = stems.collect::<Outcome<_>>()?;
+        Ok(())
+    }
+
+    pub fn is_hidden(&self, symbol: &str) -> bool {
+        self.hidden.contains(stem(symbol))
+    }
+}
+
+/// A result whose error is a complaint about a control request.
+pub type Outcome<T> = std::result::Result<T, String>;
+
+impl Failure {
+    fn parse(text: &str) -> Outcome<Failure> {
+        let malformed = || {
+            format!(
+                "'{text}' is not function:nth:result with both numbers above 0, such as cuMemAlloc:3:2"
+            )
+        };
+        let [function, nth, result] = text.split(':').collect::<Vec<_>>()[..] else {
+            return Err(malformed());
+        };
+        match (nth.parse(), result.parse()) {
+            (Ok(calls_left @ 1..), Ok(code @ 1..)) => Ok(Failure {
+                function: exported_or_any(function)?,
+                calls_left,
+                code: Code(code),
+            }),
+            _ => Err(malformed()),
+        }
+    }
+}
+
+fn stem(function: &str) -> &str {
+    function.strip_suffix("_v2").unwrap_or(function)
+}
+
+/// The exported name of a function. A misspelt one is refused, or its test would prove nothing.
+fn exported(function: &str) -> Outcome<&'static str> {
+    exports::names()
+        .find(|name| stem(name) == stem(function))
+        .ok_or_else(|| format!("'{function}' is not a driver function that the emulator has"))
+}
+
+fn exported_or_any(function: &str) -> Outcome<&'static str> {
+    if function == ANY {
+        Ok(ANY)
+    } else {
+        exported(function)
+    }
+}
