@@ -1,6 +1,9 @@
 plugins { `java-gradle-plugin` }
 
-dependencies { implementation(libs.kotlin.gradle.plugin) }
+dependencies {
+    implementation(libs.kotlin.gradle.plugin)
+    implementation(libs.dokka.gradle.plugin)
+}
 
 tasks.compileJava {
     options.release = 17

@@ -1,5 +1,3 @@
-import dev.cudajvm.gradle.PackedJars
-import dev.cudajvm.gradle.PackedRuntime
 import dev.cudajvm.gradle.Workspace
 
 plugins { id("cudajvm.java") }
@@ -15,33 +13,41 @@ dependencies {
     }
 }
 
+fun pack(name: String, java: Any, vararg what: String) =
+    tasks.register<Exec>("pack-$name") {
+        val archive = "build/packed/$name.tar.xz"
+        commandLine(java, "Pack.java", *what, archive)
+        inputs.file("Pack.java").withPathSensitivity(PathSensitivity.NONE)
+        outputs.file(archive)
+        outputs.cacheIf { true }
+    }
+
+val modules =
+    "java.logging,java.naming,java.net.http,java.sql," +
+        "jdk.compiler,jdk.jfr,jdk.management,jdk.unsupported,jdk.zipfs"
+
 val runtimes =
     providers.gradleProperty("jdks").getOrElse("17,25").split(",").mapNotNull { release ->
-        Workspace.findJdk(project, release.toInt()).orElse(null)?.let { launcher ->
-            tasks.register<PackedRuntime>("packJre$release") {
-                jdk = launcher
-                modules =
-                    listOf(
-                        "java.logging",
-                        "java.naming",
-                        "java.net.http",
-                        "java.sql",
-                        "jdk.compiler",
-                        "jdk.management",
-                        "jdk.jfr",
-                        "jdk.unsupported",
-                        "jdk.zipfs",
-                    )
-                archive = layout.buildDirectory.file("packed/jre$release.tar.xz")
+        Workspace.findJdk(project, release.toInt()).orElse(null)?.let { jdk ->
+            pack("jre$release", jdk.executablePath, "runtime", modules).apply {
+                configure { inputs.property("version", jdk.metadata.javaRuntimeVersion) }
             }
         }
     }
 
-val thirdParty =
-    tasks.register<PackedJars>("packThirdParty") {
-        jars.from(parts.asFileTree.matching { include("third-party/*") })
-        archive = layout.buildDirectory.file("packed/third-party.tar.xz")
+val thirdPartyJars =
+    tasks.register<Sync>("thirdPartyJars") {
+        from(parts) { include("third-party/*") }
+        eachFile { path = name }
+        into(layout.buildDirectory.dir("third-party"))
+        includeEmptyDirs = false
+        duplicatesStrategy = DuplicatesStrategy.EXCLUDE
     }
+
+val thirdParty =
+    pack("third-party", "${System.getProperty("java.home")}/bin/java", "jars", "build/third-party")
+
+thirdParty.configure { inputs.files(thirdPartyJars).withPathSensitivity(PathSensitivity.RELATIVE) }
 
 tasks.register<Sync>("gpuBundle") {
     group = "build"

@@ -82,6 +82,8 @@ public final class JavaConventions implements Plugin<Project> {
         .addAll(
             List.of(
                 "-Xlint:all",
+                // JSpecify's annotations are in our API, yet users must not need its module.
+                "-Xlint:-exports",
                 "-Werror",
                 "-XDcompilePolicy=simple",
                 "--should-stop=ifError=FLOW",

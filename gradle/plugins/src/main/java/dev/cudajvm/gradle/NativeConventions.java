@@ -1,6 +1,7 @@
 package dev.cudajvm.gradle;
 
 import java.util.Locale;
+import java.util.Map;
 import org.gradle.api.Plugin;
 import org.gradle.api.Project;
 import org.gradle.api.tasks.Copy;
@@ -11,13 +12,30 @@ public final class NativeConventions implements Plugin<Project> {
   /** The configuration that offers the host's library to other projects, as a folder. */
   static final String HOST_LIBRARY = "hostLibrary";
 
+  private static final Map<String, String> RELEASE_TARGETS =
+      Map.of(
+          "linux-x86_64", "x86_64-unknown-linux-gnu",
+          "linux-aarch64", "aarch64-unknown-linux-gnu",
+          "windows-x86_64", "x86_64-pc-windows-gnu");
+
   @Override
   public void apply(Project project) {
     project.getPluginManager().apply(JavaConventions.class);
     TaskProvider<CargoLibrary> host = register(project, "cargoBuild", CargoLibrary.class, "host");
     project.getConfigurations().consumable(HOST_LIBRARY);
     project.getArtifacts().add(HOST_LIBRARY, host.flatMap(CargoLibrary::getDestination));
-    pack(project, host, hostPlatform());
+    if (Workspace.isRelease(project)) {
+      RELEASE_TARGETS.forEach((platform, target) -> packForRelease(project, platform, target));
+    } else {
+      pack(project, host, hostPlatform());
+    }
+  }
+
+  private static void packForRelease(Project project, String platform, String target) {
+    var library = register(project, "cargoBuild-" + platform, CargoCrossLibrary.class, platform);
+    library.configure(task -> task.dependsOn(":installCrossTools"));
+    library.configure(task -> task.getTarget().set(target));
+    pack(project, library, platform);
   }
 
   private static <T extends CargoLibrary> TaskProvider<T> register(

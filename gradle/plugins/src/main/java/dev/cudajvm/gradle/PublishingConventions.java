@@ -12,6 +12,7 @@ import org.gradle.api.publish.maven.plugins.MavenPublishPlugin;
 import org.gradle.api.tasks.bundling.Jar;
 import org.gradle.api.tasks.javadoc.Javadoc;
 import org.gradle.external.javadoc.StandardJavadocDocletOptions;
+import org.jetbrains.dokka.gradle.DokkaExtension;
 
 /** {@code cudajvm.published}: an artifact with a POM, Gradle metadata, sources and Javadoc. */
 public final class PublishingConventions implements Plugin<Project> {
@@ -38,6 +39,7 @@ public final class PublishingConventions implements Plugin<Project> {
     java.withJavadocJar();
     project.getTasks().named("jar", Jar.class).configure(jar -> label(project, jar));
     project.getTasks().withType(Javadoc.class).configureEach(PublishingConventions::beStrict);
+    project.getPluginManager().withPlugin("cudajvm.kotlin", unused -> documentKotlin(project));
     project.getTasks().named("check").configure(check -> check.dependsOn("javadoc"));
 
     PublishingExtension publishing = project.getExtensions().getByType(PublishingExtension.class);
@@ -59,6 +61,15 @@ public final class PublishingConventions implements Plugin<Project> {
     jar.getManifest()
         .attributes(Map.of("Implementation-Title", artifactId(project)))
         .attributes(Map.of("Implementation-Version", project.getVersion()));
+  }
+
+  private static void documentKotlin(Project project) {
+    project.getPluginManager().apply("org.jetbrains.dokka");
+    DokkaExtension dokka = project.getExtensions().getByType(DokkaExtension.class);
+    dokka.getModuleName().set(artifactId(project));
+    dokka.getDokkaPublications().configureEach(it -> it.getOfflineMode().set(true));
+    var pages = project.getTasks().named("dokkaGeneratePublicationHtml");
+    project.getTasks().named("javadocJar", Jar.class).configure(jar -> jar.from(pages));
   }
 
   private static void beStrict(Javadoc javadoc) {

@@ -127,6 +127,8 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
   private static void addRust(Project project) {
     TaskContainer tasks = project.getTasks();
     tasks.register("formatRust", Exec.class, task -> task.commandLine("cargo", "fmt", "--all"));
+    File cross = project.file(CargoCrossLibrary.SCRIPT);
+    tasks.register("installCrossTools", Exec.class, task -> task.commandLine(cross, "install"));
     cargo(project, "checkFormatRust", "fmt", "--all", "--check")
         .configure(task -> task.mustRunAfter("formatRust"));
     cargo(project, "clippy", "clippy", "--workspace", "--all-targets", "--", "-D", "warnings");
