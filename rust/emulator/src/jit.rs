@@ -111,33 +111,57 @@ impl Compiler {
         if BYTE_ORDER_MARKS.iter().any(|mark| image.starts_with(mark)) {
             return Err(Code::INVALID_IMAGE.because("the text starts with a byte-order mark"));
         }
-        let read = Image::read(image.to_vec())
-            .map_err(|error| Code::INVALID_IMAGE.because(error.to_string()))?;
+        let read = read_image(image)?;
         if read.format() == Format::Fatbin {
-            return Err(machine_code("a fatbin"));
+            return self.ptx_in_fatbin(&read);
         }
-        let newest = Isa::of_driver(self.driver_version);
-        if let Some(isa) = read
-            .codes()
-            .iter()
-            .filter_map(|code| code.isa)
-            .find(|&isa| isa > newest)
-        {
-            return Err(Code::UNSUPPORTED_PTX_VERSION.because(format!(
-                "unsupported .version {isa}; the newest supported is {newest}"
-            )));
-        }
+        self.check_version(&read)?;
         read.check(self.class)
             .map_err(|misfit| Code::INVALID_PTX.because(misfit.to_string()))?;
-        let class = read
-            .codes()
-            .first()
-            .map_or(self.class, |code| code.target.capability);
         Ok(Ptx {
             text: ascii_text(image)?,
-            class,
+            class: self.class_of(&read),
         })
     }
+
+    fn ptx_in_fatbin(self, fatbin: &Image) -> Result<Ptx> {
+        let text = fatbin
+            .ptx_for(self.class)
+            .ok_or_else(|| machine_code(&format!("a fatbin without PTX for {}", self.class)))?;
+        let entry = read_image(text.as_bytes())?;
+        // A GPU would run a cubin that fits, however new the PTX that stands in for it here.
+        let mut cubins = fatbin
+            .codes()
+            .iter()
+            .filter(|code| code.format == Format::Cubin);
+        if !cubins.any(|cubin| cubin.target.cubin_runs_on(self.class)) {
+            self.check_version(&entry)?;
+        }
+        Ok(Ptx {
+            text,
+            class: self.class_of(&entry),
+        })
+    }
+
+    fn check_version(self, ptx: &Image) -> Result<()> {
+        let newest = Isa::of_driver(self.driver_version);
+        match ptx.codes().first().and_then(|code| code.isa) {
+            Some(isa) if isa > newest => Err(Code::UNSUPPORTED_PTX_VERSION.because(format!(
+                "unsupported .version {isa}; the newest supported is {newest}"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn class_of(self, ptx: &Image) -> Capability {
+        ptx.codes()
+            .first()
+            .map_or(self.class, |code| code.target.capability)
+    }
+}
+
+fn read_image(bytes: &[u8]) -> Result<Image> {
+    Image::read(bytes.to_vec()).map_err(|error| Code::INVALID_IMAGE.because(error.to_string()))
 }
 
 /// The text up to its terminator. The real assembler refuses other characters even in comments.

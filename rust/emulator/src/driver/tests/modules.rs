@@ -56,6 +56,24 @@ fn a_cubin_is_refused_with_advice_in_the_log() {
 }
 
 #[test]
+fn a_fatbins_ptx_stands_in_for_its_cubin() {
+    let with_ptx = include_bytes!("../../../../../tests/kernels/tiny-sm_90-and-ptx.fatbin");
+    let cubins_only = include_bytes!("../../../../../tests/kernels/tiny-sm_100-sm_120.fatbin");
+    let gpu = Gpu::with(&[("devices", "sm_90,sm_120"), ("driverVersion", "12080")]);
+    let module = gpu.load(with_ptx).unwrap();
+    assert_eq!(code(gpu.call().function(module, "answer")), Code::SUCCESS);
+
+    // No cubin fits this one, so a GPU would have to compile the PTX, which is too new.
+    gpu.select(1);
+    assert_eq!(code(gpu.load(with_ptx)), Code::UNSUPPORTED_PTX_VERSION);
+    assert_fails(
+        gpu.load(cubins_only),
+        Code::NO_BINARY_FOR_GPU,
+        "without PTX for sm_120",
+    );
+}
+
+#[test]
 fn targets_get_the_answers_of_a_real_driver() {
     let gpu = Gpu::new();
     let load = |target| {
