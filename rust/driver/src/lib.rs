@@ -1,0 +1,44 @@
+//! The CUDA driver, NVRTC and NVML, loaded at run time, behind types that own what they create.
+//!
+//! All work happens in a device's primary context. Each call binds it and leaves the calling
+//! thread's own context as it was found, so any thread may use any object.
+//!
+//! A type here frees its driver object when it is dropped. Keeping it alive while queued work
+//! still refers to it is the caller's job: getting that wrong faults the GPU, not the host.
+
+mod api;
+mod device;
+mod driver;
+mod error;
+mod event;
+mod function;
+mod graph;
+mod jit;
+mod launch;
+mod linker;
+mod memory;
+mod module;
+mod owned;
+mod pool;
+mod refusal;
+mod settings;
+mod stream;
+mod tensor_map;
+
+pub mod compiler;
+pub mod status;
+
+pub use device::Device;
+pub use driver::Driver;
+pub use error::{Error, Result, Status};
+pub use event::Event;
+pub use function::Function;
+pub use graph::Graph;
+pub use jit::{JitReport, JitSetting, read_image};
+pub use launch::Shape;
+pub use linker::Linker;
+pub use memory::{DeviceMemory, Direction, HostMemory};
+pub use module::Module;
+pub use pool::Pool;
+pub use stream::Stream;
+pub use tensor_map::TensorLayout;

@@ -1,0 +1,1 @@
+//! Live device status through NVML.

@@ -1,0 +1,197 @@
+//! Streams and their callbacks.
+
+use std::ffi::{c_int, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
+
+use cudarc::driver::sys::{CUevent_flags, CUstream};
+
+use crate::api::{Call, Failure, output};
+use crate::device::IN_CALLBACK;
+use crate::owned::Owned;
+use crate::{Device, Error, Event, Result, Status};
+
+/// The driver's other name for the legacy default stream.
+const LEGACY: usize = 1;
+
+/// A queue of work on a device.
+pub struct Stream {
+    device: &'static Device,
+    handle: usize,
+    owner: Option<Owned<CUstream>>,
+}
+
+impl Stream {
+    /// Creates a stream.
+    pub fn new(device: &'static Device, flags: u32, priority: i32) -> Result<Self> {
+        let owner = device.enter("Creating a stream", |api| {
+            // SAFETY: the one pointer is an output.
+            Owned::create(device, |stream| unsafe {
+                api.cuStreamCreateWithPriority(stream, flags, priority)
+            })
+        })?;
+        Ok(Self {
+            device,
+            handle: owner.raw.expose_provenance(),
+            owner: Some(owner),
+        })
+    }
+
+    /// The device's legacy default stream.
+    pub fn legacy(device: &'static Device) -> Self {
+        Self {
+            device,
+            handle: 0,
+            owner: None,
+        }
+    }
+
+    /// Uses a stream that another library made in the device's primary context, and still owns.
+    ///
+    /// # Safety
+    /// `handle` must be a stream that outlives the result. The driver can't check that.
+    pub unsafe fn foreign(device: &'static Device, handle: usize) -> Result<Self> {
+        let stream = Self {
+            device,
+            handle,
+            owner: None,
+        };
+        // SAFETY: the stream is live by the caller's word.
+        let is_ours = device.enter("Looking up a stream", |api| unsafe {
+            Ok(handle <= LEGACY
+                || output(|context| api.cuStreamGetCtx(stream.raw(), context))?
+                    == device.context()?)
+        })?;
+        let ordinal = device.ordinal();
+        is_ours.then_some(stream).ok_or_else(|| {
+            Error::new(
+                Status::INVALID_HANDLE,
+                format_args!(
+                    "stream {handle:#x} is not in the primary context of device {ordinal}"
+                ),
+            )
+        })
+    }
+
+    /// The device that runs the stream's work.
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+
+    /// The driver's handle.
+    pub fn raw(&self) -> CUstream {
+        ptr::with_exposed_provenance_mut(self.handle)
+    }
+
+    /// The flags that the stream was created with.
+    pub fn flags(&self) -> Result<u32> {
+        // SAFETY: the stream is live, and the pointer is an output.
+        self.device.enter("Reading a stream's flags", |api| unsafe {
+            output(|flags| api.cuStreamGetFlags(self.raw(), flags))
+        })
+    }
+
+    /// The priority, clamped to the device's range.
+    pub fn priority(&self) -> Result<i32> {
+        // SAFETY: the stream is live, and the pointer is an output.
+        self.device
+            .enter("Reading a stream's priority", |api| unsafe {
+                output(|priority| api.cuStreamGetPriority(self.raw(), priority))
+            })
+    }
+
+    /// Whether all work so far is done.
+    pub fn is_done(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        self.device.enter("Querying a stream", |api| unsafe {
+            readiness(api.cuStreamQuery(self.raw()))
+        })
+    }
+
+    /// Waits for all work so far.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is live.
+        self.device.enter("Waiting for a stream", |api| unsafe {
+            api.cuStreamSynchronize(self.raw())
+        })
+    }
+
+    /// Delays later work until `event` has happened.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        // SAFETY: both handles are live.
+        self.device
+            .enter("Making a stream wait for an event", |api| unsafe {
+                api.cuStreamWaitEvent(self.raw(), event.raw(), 0)
+            })
+    }
+
+    /// Delays later work until the work so far of `earlier` is done.
+    pub fn follow(&self, earlier: &Self) -> Result<()> {
+        let event = Event::new(
+            earlier.device,
+            CUevent_flags::CU_EVENT_DISABLE_TIMING as u32,
+        )?;
+        event.record(earlier)?;
+        self.wait_for(&event)?;
+        event.close()
+    }
+
+    /// Runs `callback` on a thread of the driver once the work so far has ended, with its status.
+    pub fn add_callback<F: FnOnce(Status) + Send + 'static>(&self, callback: F) -> Result<()> {
+        unsafe extern "C" fn run<F: FnOnce(Status)>(_: CUstream, result: c_int, data: *mut c_void) {
+            // SAFETY: `data` is the box made below, and the driver calls back exactly once.
+            let callback = unsafe { Box::from_raw(data.cast::<F>()) };
+            IN_CALLBACK.set(true);
+            // The panic hook has reported it, and it must not unwind into the driver.
+            drop(catch_unwind(AssertUnwindSafe(|| callback(Status(result)))));
+            IN_CALLBACK.set(false);
+        }
+
+        self.device.enter("Adding a callback", |api| {
+            let data = Box::into_raw(Box::new(callback));
+            // SAFETY: the stream is live, and the driver owns `data` only if the call succeeds.
+            unsafe {
+                api.cuStreamAddCallback(self.raw(), run::<F>, data.cast(), 0)
+                    .inspect_err(|_| drop(Box::from_raw(data)))
+            }
+        })
+    }
+
+    /// Destroys the stream, if it is ours. Its queued work still runs.
+    pub fn close(self) -> Result<()> {
+        self.owner.map_or(Ok(()), Owned::close)
+    }
+}
+
+impl Device {
+    /// Puts into words the status that a callback was given for failed work.
+    pub fn describe_failed_work(&self, status: Status) -> Error {
+        const OPERATION: &str = "Queued work";
+        // A fault is sticky, so a fresh call meets it again, along with the emulator's explanation.
+        // SAFETY: the null stream is always live.
+        match self.enter(OPERATION, |api| unsafe {
+            api.cuStreamQuery(ptr::null_mut())
+        }) {
+            Err(error) if error.status() == status => error,
+            _ => self.describe(
+                &OPERATION,
+                Failure {
+                    status,
+                    function: "a stream",
+                    needs: None,
+                },
+            ),
+        }
+    }
+}
+
+/// Turns the result of a query into whether the work is done.
+pub(crate) fn readiness(query: Call) -> Call<bool> {
+    match query {
+        Err(Failure {
+            status: Status::NOT_READY,
+            ..
+        }) => Ok(false),
+        result => result.map(|()| true),
+    }
+}
