@@ -1,0 +1,5 @@
+//! Entry points for compiling CUDA C++.
+
+pub fn natives() -> Vec<crate::entry::Native> {
+    Vec::new()
+}

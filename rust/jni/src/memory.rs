@@ -1,0 +1,83 @@
+//! Entry points for device memory, pinned memory and pools.
+
+use cudajvm_driver::{Device, DeviceMemory, Direction, HostMemory, Pool, Stream};
+
+use crate::convert::{DirectAddress, View};
+
+fn direction(is_upload: bool) -> Direction {
+    if is_upload {
+        Direction::Upload
+    } else {
+        Direction::Download
+    }
+}
+
+natives! {
+    fn memoryAllocate(device: &'static Device, bytes: usize) -> DeviceMemory {
+        Ok(DeviceMemory::new(device, bytes)?)
+    }
+
+    fn memoryAddress(memory: &DeviceMemory) -> u64 {
+        Ok(memory.address())
+    }
+
+    fn memoryIsOn(device: &'static Device, address: u64) -> bool {
+        Ok(device.owns(address)?)
+    }
+
+    fn memoryTransfer(device: &'static Device, is_upload: bool, scratch: &mut [u8], bytes: u32, address: u64) -> () {
+        Ok(device.copy(direction(is_upload), &mut scratch[..bytes as usize], address)?)
+    }
+
+    fn memoryCopy(stream: &Stream, to_device: &'static Device, to: u64, from_device: &'static Device, from: u64, bytes: usize) -> () {
+        Ok(stream.copy((to_device, to), (from_device, from), bytes)?)
+    }
+
+    fn memoryFill(stream: &Stream, address: u64, width: u32, value: u32, count: usize) -> () {
+        Ok(stream.fill(address, width, value, count)?)
+    }
+
+    fn hostAllocate(device: &'static Device, bytes: usize) -> HostMemory {
+        Ok(HostMemory::new(device, bytes)?)
+    }
+
+    fn hostAddress(memory: &HostMemory) -> usize {
+        Ok(memory.part(&(0..0)).addr())
+    }
+
+    fn hostView(memory: &HostMemory, offset: usize, bytes: usize) -> View {
+        Ok(View { address: memory.part(&(offset..offset + bytes)), bytes })
+    }
+
+    fn hostTransfer(stream: &Stream, is_upload: bool, memory: &HostMemory, offset: usize, bytes: usize, address: u64) -> () {
+        Ok(memory.copy(direction(is_upload), offset..offset + bytes, address, stream)?)
+    }
+
+    fn bufferAddress(address: DirectAddress) -> usize {
+        Ok(address.0)
+    }
+
+    fn poolCreate(device: &'static Device) -> Pool {
+        Ok(Pool::new(device)?)
+    }
+
+    fn poolAllocate(pool: &Pool, bytes: usize, stream: &Stream) -> u64 {
+        Ok(pool.allocate(bytes, stream)?)
+    }
+
+    fn poolFree(stream: &Stream, address: u64) -> () {
+        Ok(stream.free(address)?)
+    }
+
+    fn poolTrim(pool: &Pool, keep: usize) -> () {
+        Ok(pool.trim(keep)?)
+    }
+
+    fn poolUsed(pool: &Pool) -> u64 {
+        Ok(pool.used()?)
+    }
+
+    fn poolReserved(pool: &Pool) -> u64 {
+        Ok(pool.reserved()?)
+    }
+}

@@ -1,0 +1,5 @@
+//! Entry points for live device status.
+
+pub fn natives() -> Vec<crate::entry::Native> {
+    Vec::new()
+}
