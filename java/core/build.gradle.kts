@@ -32,6 +32,9 @@ sourceSets.main { java.srcDir(versionSource) }
 // Linking the first invokedynamic concatenation would add tens of milliseconds to start-up.
 tasks.compileJava { options.compilerArgs.add("-XDstringConcat=inline") }
 
+// Exporting JSpecify's annotations would make every modular user need that jar to compile.
+tasks.compileJava { options.compilerArgs.add("-Xlint:-exports") }
+
 tasks.test { Testing.checkJni(this) }
 
 // The Rust tests read these to compare the native methods with their own table.

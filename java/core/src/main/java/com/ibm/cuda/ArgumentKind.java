@@ -1,0 +1,26 @@
+package com.ibm.cuda;
+
+/** What a kernel argument was in Java. */
+enum ArgumentKind {
+  BYTE("a byte", 1),
+  CHAR("a char", 2),
+  SHORT("a short", 2),
+  INT("an int", 4),
+  LONG("a long", 8),
+  FLOAT("a float", 4),
+  DOUBLE("a double", 8),
+  BOOLEAN("a boolean", 1),
+  HALF("a half", 2),
+  BFLOAT16("a bfloat16", 2),
+  NULL("null", 8),
+  BUFFER("a CudaBuffer (a 64-bit address)", 8),
+  AGGREGATE("a struct", 0);
+
+  final String description;
+  final int bytes;
+
+  ArgumentKind(String description, int bytes) {
+    this.description = description;
+    this.bytes = bytes;
+  }
+}

@@ -1,0 +1,112 @@
+package com.ibm.cuda;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * The driver and its devices.
+ *
+ * <p>The driver is looked for once, on first need. It is the installed NVIDIA driver unless the
+ * system property {@code cudajvm.driver} is {@code emulator} or the path of a library.
+ */
+public final class Cuda {
+  private Cuda() {}
+
+  /** {@return whether there is a usable device} This never throws. */
+  public static boolean isAvailable() {
+    return Driver.find() != null;
+  }
+
+  /** {@return why no device is usable, and what to do about it; empty if one is} */
+  public static Optional<String> getUnavailableReason() {
+    return Optional.ofNullable(Driver.unavailableReason());
+  }
+
+  /** {@return whether the devices are the emulator's} */
+  public static boolean isEmulated() {
+    Driver driver = Driver.find();
+    return driver != null && driver.isEmulator;
+  }
+
+  /** {@return the devices in order of their numbers; none if CUDA is unavailable} */
+  public static List<CudaDevice> getDevices() {
+    return IntStream.range(0, countDevices()).mapToObj(CudaDevice::new).toList();
+  }
+
+  /**
+   * {@return the number of devices; 0 if CUDA is unavailable}
+   *
+   * @throws CudaException never; it is declared as OpenJ9 declares it
+   */
+  public static int getDeviceCount() throws CudaException {
+    return countDevices();
+  }
+
+  /**
+   * {@return the CUDA version that the driver supports, as 1000 × major + 10 × minor}
+   *
+   * @throws CudaException if CUDA is unavailable
+   */
+  public static int getDriverVersion() throws CudaException {
+    return Driver.get().version;
+  }
+
+  /**
+   * {@return the driver's version, since no CUDA runtime library is used}
+   *
+   * @throws CudaException if CUDA is unavailable
+   */
+  public static int getRuntimeVersion() throws CudaException {
+    return getDriverVersion();
+  }
+
+  /**
+   * {@return the newest PTX version that the driver compiles, such as {@code 9.0}}
+   *
+   * @throws CudaException if CUDA is unavailable
+   */
+  public static String getPtxVersion() throws CudaException {
+    return Native.driverPtxVersion(Driver.get().pointer);
+  }
+
+  /** {@return the version of cudajvm} */
+  public static String getLibraryVersion() {
+    return NativeLibrary.VERSION;
+  }
+
+  /**
+   * {@return the bytes of host memory that this library has pinned, its staging memory included}
+   */
+  public static long getPinnedBytes() {
+    return HostMemory.PINNED_BYTES.get();
+  }
+
+  /**
+   * Allocates pinned host memory, which devices copy to and from at full speed. It is not cleared,
+   * and is freed some time after the buffer and all its views are unreachable. {@link
+   * CudaHostBuffer} can be larger, can be closed, and can be copied asynchronously.
+   *
+   * @param capacity the size in bytes, from 0 to {@link Integer#MAX_VALUE}
+   * @return a direct, little-endian buffer
+   * @throws CudaException if the memory can't be pinned
+   */
+  public static ByteBuffer allocatePinnedHostBuffer(long capacity) throws CudaException {
+    if (capacity < 0 || capacity > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(String.valueOf(capacity));
+    }
+    HostMemory memory = HostMemory.allocate(Driver.get().gpuInUse(), capacity);
+    try {
+      return memory.view(0, capacity);
+    } finally {
+      memory.abandoned();
+      memory.retire();
+    }
+  }
+
+  private static int countDevices() {
+    Driver driver = Driver.find();
+    return driver == null ? 0 : driver.gpus.size();
+  }
+}

@@ -1,0 +1,107 @@
+package com.ibm.cuda;
+
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+
+/**
+ * Pinned host memory of any size, which every device copies to and from at full speed and
+ * asynchronously: see {@link CudaBuffer#copyFromAsync(CudaHostBuffer, CudaStream)}.
+ *
+ * <p>Read and write it through NIO views. Closing it is always safe: the memory is freed once the
+ * copies in flight are done and every view is unreachable. Pinning is slow, so reuse buffers.
+ */
+public final class CudaHostBuffer implements AutoCloseable {
+  final Region<HostMemory> region;
+
+  /**
+   * Allocates pinned memory, without clearing it.
+   *
+   * @param device the device in whose context to allocate
+   * @param byteCount the size, which may be 0
+   * @throws CudaException if the memory can't be pinned
+   */
+  public CudaHostBuffer(CudaDevice device, long byteCount) throws CudaException {
+    if (byteCount < 0) {
+      throw new IllegalArgumentException("The size is negative: " + byteCount);
+    }
+    HostMemory memory = HostMemory.allocate(device.gpu(), byteCount);
+    this.region = Region.whole(new Owner<>(memory, CudaHostBuffer.class), 0, byteCount);
+  }
+
+  private CudaHostBuffer(Region<HostMemory> region) {
+    this.region = region;
+  }
+
+  /** {@return the size in bytes, even once closed} */
+  public long getLength() {
+    return region.length;
+  }
+
+  /** {@return the part between two byte offsets} It behaves as {@link CudaBuffer#slice}'s does. */
+  public CudaHostBuffer slice(long fromOffset, long toOffset) {
+    return region.isAll(fromOffset, toOffset)
+        ? this
+        : new CudaHostBuffer(region.part(fromOffset, toOffset));
+  }
+
+  /**
+   * {@return a new little-endian view of the memory}
+   *
+   * @throws UnsupportedOperationException if there are more bytes than an NIO buffer can hold; view
+   *     a {@link #slice} instead
+   */
+  public ByteBuffer asByteBuffer() {
+    if (region.length > Integer.MAX_VALUE) {
+      throw new UnsupportedOperationException(
+          "A view holds at most %d bytes, and this buffer has %d: view a slice of it"
+              .formatted(Integer.MAX_VALUE, region.length));
+    }
+    try (HostMemory memory = region.acquire()) {
+      return memory.view(region.start, region.length);
+    }
+  }
+
+  /** {@return a view of the memory as {@code char} values} See {@link #asByteBuffer}. */
+  public CharBuffer asCharBuffer() {
+    return asByteBuffer().asCharBuffer();
+  }
+
+  /** {@return a view of the memory as {@code short} values} See {@link #asByteBuffer}. */
+  public ShortBuffer asShortBuffer() {
+    return asByteBuffer().asShortBuffer();
+  }
+
+  /** {@return a view of the memory as {@code int} values} See {@link #asByteBuffer}. */
+  public IntBuffer asIntBuffer() {
+    return asByteBuffer().asIntBuffer();
+  }
+
+  /** {@return a view of the memory as {@code long} values} See {@link #asByteBuffer}. */
+  public LongBuffer asLongBuffer() {
+    return asByteBuffer().asLongBuffer();
+  }
+
+  /** {@return a view of the memory as {@code float} values} See {@link #asByteBuffer}. */
+  public FloatBuffer asFloatBuffer() {
+    return asByteBuffer().asFloatBuffer();
+  }
+
+  /** {@return a view of the memory as {@code double} values} See {@link #asByteBuffer}. */
+  public DoubleBuffer asDoubleBuffer() {
+    return asByteBuffer().asDoubleBuffer();
+  }
+
+  /** Frees the memory once nothing uses it. Closing a slice only ends the use of that slice. */
+  @Override
+  public void close() throws CudaException {
+    if (region.isWhole) {
+      region.owner.resource.abandoned();
+    }
+    region.close();
+  }
+}

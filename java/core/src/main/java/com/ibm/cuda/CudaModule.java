@@ -1,0 +1,211 @@
+package com.ibm.cuda;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * PTX, a cubin or a fatbin, loaded onto a device. Close it when you are done; its kernels and
+ * globals end with it.
+ *
+ * <p>PTX may be UTF-8 or, with a byte-order mark, UTF-16, and needs no final zero. If its version
+ * is newer than the driver's, it is loaded as the driver's version. An image may have at most 1
+ * GiB. When loading fails, the exception names the cause and carries the compiler's log.
+ *
+ * <p>Look-ups take a symbol's exact name, and give the same object each time.
+ */
+public final class CudaModule implements AutoCloseable {
+  /**
+   * A plain map from a device and a key to a module. It has no lock, and never loads or unloads.
+   */
+  public static final class Cache {
+    private record Key(@Nullable CudaDevice device, @Nullable Object key) {}
+
+    private final Map<Key, @Nullable CudaModule> modules = new HashMap<>();
+
+    /** Makes an empty cache. */
+    public Cache() {}
+
+    /** {@return the module stored for this device and key, or null} */
+    public @Nullable CudaModule get(@Nullable CudaDevice device, @Nullable Object key) {
+      return modules.get(new Key(device, key));
+    }
+
+    /** Stores a module, and returns the one that it replaces, or null. */
+    public @Nullable CudaModule put(
+        @Nullable CudaDevice device, @Nullable Object key, @Nullable CudaModule module) {
+      return modules.put(new Key(device, key), module);
+    }
+  }
+
+  private interface Finder<T> {
+    T find(long module, String symbol) throws CudaException;
+  }
+
+  final Owner<NativeObject> owner;
+
+  /** The symbols that C++ name expressions stand for. */
+  private final Map<String, String> aliases;
+
+  private final Map<String, CudaFunction> functions = new ConcurrentHashMap<>();
+  private final Map<String, CudaGlobal> globals = new ConcurrentHashMap<>();
+  private final Map<String, CudaSurface> surfaces = new ConcurrentHashMap<>();
+  private final Map<String, CudaTexture> textures = new ConcurrentHashMap<>();
+
+  /** Loads an image. */
+  public CudaModule(CudaDevice device, byte[] image) throws CudaException {
+    this(device, image, null, Map.of());
+  }
+
+  /** Loads an image with options, which may be null. */
+  public CudaModule(CudaDevice device, byte[] image, @Nullable CudaJitOptions options)
+      throws CudaException {
+    this(device, image, options, Map.of());
+  }
+
+  /** Loads the content of a stream, and closes the stream. */
+  public CudaModule(CudaDevice device, InputStream input) throws CudaException, IOException {
+    this(device, input, null);
+  }
+
+  /** Loads the content of a stream with options, which may be null, and closes the stream. */
+  public CudaModule(CudaDevice device, InputStream input, @Nullable CudaJitOptions options)
+      throws CudaException, IOException {
+    this(permitted(device), Images.read(input), options);
+  }
+
+  /** Loads a file. */
+  public CudaModule(CudaDevice device, Path file) throws CudaException, IOException {
+    this(device, file, null);
+  }
+
+  /** Loads a file with options, which may be null. */
+  public CudaModule(CudaDevice device, Path file, @Nullable CudaJitOptions options)
+      throws CudaException, IOException {
+    this(permitted(device), Images.read(file), options);
+  }
+
+  CudaModule(
+      CudaDevice device,
+      byte[] image,
+      @Nullable CudaJitOptions options,
+      Map<String, String> aliases)
+      throws CudaException {
+    permitted(device);
+    Images.checked(image);
+    Gpu gpu = device.gpu();
+    CudaJitOptions chosen = options == null ? new CudaJitOptions() : options;
+    JitOutputs outputs = chosen.newOutputs();
+    Trace.Span span = Trace.load(gpu, image.length);
+    try {
+      long pointer = Native.moduleLoad(gpu.pointer, image, chosen.encode(), outputs);
+      this.owner = new Owner<>(new NativeObject(gpu, pointer), CudaModule.class);
+    } finally {
+      chosen.publish(outputs);
+      span.finish();
+    }
+    this.aliases = aliases;
+  }
+
+  /** {@return the module's kernels, ordered by name} */
+  public List<CudaSignature> getKernels() throws CudaException {
+    try (NativeObject module = owner.acquire()) {
+      return CudaSignature.ofRows(Native.moduleKernels(module.pointer), 0);
+    }
+  }
+
+  /**
+   * {@return the kernel of this name}
+   *
+   * @throws CudaException listing the module's kernels, if there is none
+   */
+  public CudaFunction getFunction(String name) throws CudaException {
+    return lookUp(
+        functions,
+        name,
+        (module, symbol) -> new CudaFunction(owner, Native.moduleFunction(module, symbol), name));
+  }
+
+  /** {@return the global variable of this name} */
+  public CudaGlobal getGlobal(String name) throws CudaException {
+    return lookUp(
+        globals,
+        name,
+        (module, symbol) -> {
+          Native.moduleGlobal(module, symbol);
+          return new CudaGlobal();
+        });
+  }
+
+  /**
+   * {@return the memory of a {@code __device__} or {@code __constant__} variable} Like a slice, it
+   * needs no closing, and it ends with the module.
+   */
+  public CudaBuffer getGlobalBuffer(String name) throws CudaException {
+    String symbol = symbol(name);
+    try (NativeObject module = owner.acquire()) {
+      long[] range = Native.moduleGlobal(module.pointer, symbol);
+      return new CudaBuffer(Region.within(owner, range[0], range[1]));
+    }
+  }
+
+  /** {@return the surface reference of this name} */
+  public CudaSurface getSurface(String name) throws CudaException {
+    return lookUp(
+        surfaces,
+        name,
+        (module, symbol) -> {
+          Native.moduleRequireSurface(module, symbol);
+          return new CudaSurface();
+        });
+  }
+
+  /** {@return the texture reference of this name} */
+  public CudaTexture getTexture(String name) throws CudaException {
+    return lookUp(
+        textures,
+        name,
+        (module, symbol) -> {
+          Native.moduleRequireTexture(module, symbol);
+          return new CudaTexture();
+        });
+  }
+
+  /** The same as {@link #close}. */
+  public void unload() throws CudaException {
+    close();
+  }
+
+  /** Unloads the module, once the device's queued work is done. */
+  @Override
+  public void close() throws CudaException {
+    owner.close();
+  }
+
+  private static CudaDevice permitted(CudaDevice device) {
+    Permissions.check("loadModule");
+    return device;
+  }
+
+  private String symbol(String name) {
+    return aliases.getOrDefault(Objects.requireNonNull(name, "name"), name);
+  }
+
+  private <T> T lookUp(Map<String, T> known, String name, Finder<T> finder) throws CudaException {
+    String symbol = symbol(name);
+    try (NativeObject module = owner.acquire()) {
+      T found = known.get(symbol);
+      if (found != null) {
+        return found;
+      }
+      T made = finder.find(module.pointer, symbol);
+      return Objects.requireNonNullElse(known.putIfAbsent(symbol, made), made);
+    }
+  }
+}

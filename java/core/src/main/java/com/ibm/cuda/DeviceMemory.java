@@ -1,0 +1,34 @@
+package com.ibm.cuda;
+
+/** An ordinary allocation on a device. Freeing it waits for that device's work. */
+final class DeviceMemory extends Memory {
+  private final long pointer;
+
+  private DeviceMemory(Gpu gpu, long pointer, long bytes) {
+    super(gpu, Native.memoryAddress(pointer), bytes);
+    this.pointer = pointer;
+    gpu.count(1, bytes);
+  }
+
+  static DeviceMemory allocate(Gpu gpu, long bytes) throws CudaException {
+    Trace.Span span = Trace.allocate(gpu, "device", bytes);
+    try {
+      return new DeviceMemory(gpu, Native.memoryAllocate(gpu.pointer, bytes), bytes);
+    } finally {
+      span.finish();
+    }
+  }
+
+  @Override
+  void willRunOn(Queue queue) throws CudaException {
+    if (queue.gpu != gpu) {
+      remember(queue);
+    }
+  }
+
+  @Override
+  void dispose() throws CudaException {
+    gpu.count(-1, bytes);
+    whenIdle(() -> Native.close(pointer));
+  }
+}

@@ -1,0 +1,65 @@
+package com.ibm.cuda;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+
+/** The element types of NIO buffers, and the operations that {@link Buffer} leaves to each. */
+enum Element {
+  BYTE(Byte.BYTES),
+  CHAR(Character.BYTES),
+  SHORT(Short.BYTES),
+  INT(Integer.BYTES),
+  LONG(Long.BYTES),
+  FLOAT(Float.BYTES),
+  DOUBLE(Double.BYTES);
+
+  final int bytes;
+
+  Element(int bytes) {
+    this.bytes = bytes;
+  }
+
+  Buffer view(ByteBuffer memory) {
+    return switch (this) {
+      case BYTE -> memory;
+      case CHAR -> memory.asCharBuffer();
+      case SHORT -> memory.asShortBuffer();
+      case INT -> memory.asIntBuffer();
+      case LONG -> memory.asLongBuffer();
+      case FLOAT -> memory.asFloatBuffer();
+      case DOUBLE -> memory.asDoubleBuffer();
+    };
+  }
+
+  ByteOrder order(Buffer buffer) {
+    return switch (this) {
+      case BYTE -> ByteOrder.LITTLE_ENDIAN;
+      case CHAR -> ((CharBuffer) buffer).order();
+      case SHORT -> ((ShortBuffer) buffer).order();
+      case INT -> ((IntBuffer) buffer).order();
+      case LONG -> ((LongBuffer) buffer).order();
+      case FLOAT -> ((FloatBuffer) buffer).order();
+      case DOUBLE -> ((DoubleBuffer) buffer).order();
+    };
+  }
+
+  /** Copies elements, leaving both positions alone. */
+  void copy(Buffer to, int at, Buffer from, int start, int count) {
+    switch (this) {
+      case BYTE -> ((ByteBuffer) to).put(at, (ByteBuffer) from, start, count);
+      case CHAR -> ((CharBuffer) to).put(at, (CharBuffer) from, start, count);
+      case SHORT -> ((ShortBuffer) to).put(at, (ShortBuffer) from, start, count);
+      case INT -> ((IntBuffer) to).put(at, (IntBuffer) from, start, count);
+      case LONG -> ((LongBuffer) to).put(at, (LongBuffer) from, start, count);
+      case FLOAT -> ((FloatBuffer) to).put(at, (FloatBuffer) from, start, count);
+      case DOUBLE -> ((DoubleBuffer) to).put(at, (DoubleBuffer) from, start, count);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package com.ibm.cuda;
+
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The host's side of a copy: elements of a Java array or an NIO buffer.
+ *
+ * <p>They are only ever touched through Java's bulk {@code put}. That needs no critical section,
+ * which would stall the collector, and throws if a direct buffer's memory has gone.
+ */
+final class HostData {
+  private final Element element;
+  private final Buffer buffer;
+  private final int start;
+  private final int count;
+
+  /** Direct buffers move as raw bytes, others by value; staging in this order does either. */
+  private final ByteOrder stagingOrder;
+
+  /** Takes the remaining elements of {@code buffer}, whose limit must not change afterwards. */
+  HostData(Element element, Buffer buffer) {
+    this.element = element;
+    this.buffer = buffer;
+    this.start = buffer.position();
+    this.count = buffer.remaining();
+    this.stagingOrder = buffer.isDirect() ? element.order(buffer) : ByteOrder.LITTLE_ENDIAN;
+  }
+
+  long bytes() {
+    return (long) count * element.bytes;
+  }
+
+  /** The address of the first element, or 0 if the data is not in a direct buffer. */
+  long address() {
+    long base = buffer.isDirect() ? Native.bufferAddress(buffer) : 0;
+    return base == 0 ? 0 : base + (long) start * element.bytes;
+  }
+
+  /** Throws if this thread may not touch the data, as when its arena is closed or confined. */
+  void checkAccess() {
+    if (buffer.isDirect()) {
+      element.copy(element.view(ByteBuffer.allocate(Long.BYTES)), 0, buffer, start, 1);
+    }
+  }
+
+  /**
+   * Copies {@code bytes} bytes, from {@code offset} in the data, to the start of {@code staging}.
+   */
+  void read(long offset, int bytes, ByteBuffer staging) {
+    element.copy(view(staging), 0, buffer, index(offset), bytes / element.bytes);
+  }
+
+  /**
+   * Copies {@code bytes} bytes, from the start of {@code staging}, to {@code offset} in the data.
+   */
+  void write(long offset, int bytes, ByteBuffer staging) {
+    element.copy(buffer, index(offset), view(staging), 0, bytes / element.bytes);
+  }
+
+  private Buffer view(ByteBuffer staging) {
+    return element.view(staging.order(stagingOrder));
+  }
+
+  private int index(long offset) {
+    return start + (int) (offset / element.bytes);
+  }
+}

@@ -1,0 +1,35 @@
+package com.ibm.cuda;
+
+/** What one run of the driver's compiler reported. It is published only after it has been set. */
+final class JitOutputs {
+  private final int errorLogBytes;
+  private final int infoLogBytes;
+
+  String errorLog = "";
+  String infoLog = "";
+  int threadsPerBlock;
+  float wallTime;
+
+  /** Keeps no logs. */
+  JitOutputs() {
+    this(0, 0);
+  }
+
+  /** Keeps as much of each log as a zero-terminated buffer of that size would. */
+  JitOutputs(int errorLogBytes, int infoLogBytes) {
+    this.errorLogBytes = errorLogBytes;
+    this.infoLogBytes = infoLogBytes;
+  }
+
+  /** Called by the native library. */
+  void set(String errors, String information, int threads, float milliseconds) {
+    errorLog = cut(errors, errorLogBytes);
+    infoLog = cut(information, infoLogBytes);
+    threadsPerBlock = threads;
+    wallTime = milliseconds;
+  }
+
+  private static String cut(String log, int bytes) {
+    return bytes <= 0 ? "" : log.substring(0, Math.min(log.length(), bytes - 1));
+  }
+}

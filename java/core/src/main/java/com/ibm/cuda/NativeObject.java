@@ -1,0 +1,16 @@
+package com.ibm.cuda;
+
+/** A resource that is one handle of the native library. */
+class NativeObject extends Resource {
+  final long pointer;
+
+  NativeObject(Gpu gpu, long pointer) {
+    super(gpu);
+    this.pointer = pointer;
+  }
+
+  @Override
+  void dispose() throws CudaException {
+    Native.close(pointer);
+  }
+}

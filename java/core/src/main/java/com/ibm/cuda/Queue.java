@@ -1,0 +1,104 @@
+package com.ibm.cuda;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A native stream.
+ *
+ * <p>Some memory must be freed after the work of the streams that used it, and those may be closed
+ * first. Such a stream hands its work over: the device's successor queue waits for it, and stands
+ * in for it from then on.
+ */
+final class Queue extends NativeObject {
+  /** The capture that is recording this queue's work, if one is. */
+  volatile @Nullable Capture capture;
+
+  private volatile boolean remembered;
+  private boolean handedOver;
+
+  Queue(Gpu gpu, long pointer) {
+    super(gpu, pointer);
+  }
+
+  static Queue nonBlocking(Gpu gpu) throws CudaException {
+    return new Queue(gpu, Native.streamCreate(gpu.pointer, CudaStream.FLAG_NON_BLOCKING, 0));
+  }
+
+  /** Starts a use of {@code stream}, or if that is null, of the default stream of {@code gpu}. */
+  static Queue acquire(@Nullable CudaStream stream, Gpu gpu) throws CudaException {
+    if (stream == null) {
+      gpu.defaultQueue.acquire();
+      return gpu.defaultQueue;
+    }
+    Queue queue = stream.owner.acquire();
+    if (queue.gpu != gpu) {
+      queue.close();
+      throw new CudaException(
+          Results.INVALID_HANDLE,
+          "The stream is on device %d, but the work is for device %d (CUDA_ERROR_INVALID_HANDLE)."
+              .formatted(queue.gpu.ordinal, gpu.ordinal));
+    }
+    return queue;
+  }
+
+  /** Notes that memory may ask for this queue after it is closed. The caller holds a use. */
+  void remember() {
+    if (!remembered) {
+      remembered = true;
+    }
+  }
+
+  /** Starts a use of this queue or, if it is gone, of the one that stands in for it. */
+  Queue orSuccessor() throws CudaException {
+    if (tryRetain()) {
+      return this;
+    }
+    Queue successor = handOver();
+    successor.acquire();
+    return successor;
+  }
+
+  void synchronize() throws CudaException {
+    refuseInCapture("Waiting for a stream");
+    Trace.Span span = Trace.waitFor(gpu, "stream");
+    try {
+      Native.streamSynchronize(pointer);
+    } finally {
+      span.finish();
+    }
+  }
+
+  /** Refuses what the driver would answer by breaking the capture. */
+  void refuseInCapture(String operation) {
+    if (capture != null) {
+      throw new IllegalStateException(operation + " can't be part of a graph capture");
+    }
+  }
+
+  @Override
+  void dispose() throws CudaException {
+    try {
+      if (remembered) {
+        handOver();
+      }
+    } catch (CudaException e) {
+      if (!e.isFatal()) {
+        throw e;
+      }
+    } finally {
+      synchronized (this) {
+        handedOver = true;
+      }
+      super.dispose();
+    }
+  }
+
+  private synchronized Queue handOver() throws CudaException {
+    Queue successor = gpu.successor();
+    if (!handedOver) {
+      Native.streamFollow(successor.pointer, pointer);
+      handedOver = true;
+    }
+    return successor;
+  }
+}

@@ -1,0 +1,42 @@
+package com.ibm.cuda;
+
+import java.util.concurrent.Executor;
+
+/**
+ * Chooses where a native object is freed: on the calling thread if that is safe, else on one of
+ * ours. A driver thread may not call CUDA, and a free during a graph capture could break it.
+ */
+final class Releases {
+  private static final Executor LATER = Threads.serial("cudajvm-release");
+
+  private Releases() {}
+
+  static void run(Gpu gpu, DriverCall release) throws CudaException {
+    if (Callbacks.isDriverThread() || !gpu.gate.tryEnter()) {
+      later(gpu, release);
+      return;
+    }
+    try {
+      release.run();
+    } finally {
+      gpu.gate.leave();
+    }
+  }
+
+  /** For callers that are busy with something else, whose outcome a failure must not replace. */
+  static void runLogged(Gpu gpu, DriverCall release) {
+    logged(() -> run(gpu, release));
+  }
+
+  static void later(Gpu gpu, DriverCall release) {
+    LATER.execute(() -> logged(() -> gpu.gate.between(release)));
+  }
+
+  private static void logged(DriverCall release) {
+    try {
+      release.run();
+    } catch (CudaException e) {
+      Log.warn("Freeing a closed object failed", e);
+    }
+  }
+}

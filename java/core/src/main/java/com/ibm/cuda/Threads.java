@@ -1,0 +1,47 @@
+package com.ibm.cuda;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Makes the library's threads. All are daemons, and end soon after their work does. */
+final class Threads {
+  private static final long IDLE_MILLIS = 1000;
+
+  private Threads() {}
+
+  static Thread daemon(String name, Runnable work) {
+    // It serves every caller, so it takes neither thread-locals nor class loader from the first.
+    Thread thread = new Thread(null, work, name, 0, false);
+    thread.setContextClassLoader(Threads.class.getClassLoader());
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** Runs tasks one after another. */
+  static Executor serial(String name) {
+    return new ThreadPoolExecutor(
+        0,
+        1,
+        IDLE_MILLIS,
+        TimeUnit.MILLISECONDS,
+        new LinkedBlockingQueue<>(),
+        work -> daemon(name, work));
+  }
+
+  /** Starts each task at once on a thread of its own, or drops it if {@code limit} are busy. */
+  static Executor parallel(String name, int limit) {
+    RejectedExecutionHandler drop = new ThreadPoolExecutor.DiscardPolicy();
+    return new ThreadPoolExecutor(
+        0,
+        limit,
+        IDLE_MILLIS,
+        TimeUnit.MILLISECONDS,
+        new SynchronousQueue<>(),
+        work -> daemon(name, work),
+        drop);
+  }
+}

@@ -1,0 +1,13 @@
+/**
+ * CUDA for the JVM. The module has OpenJ9's name, so that programs written for it need no change.
+ */
+@SuppressWarnings("module") // The name ends in a digit, and the emulator's module is optional.
+module openj9.cuda {
+  requires static jdk.jfr;
+  requires static org.jspecify;
+
+  exports com.ibm.cuda;
+
+  opens com.ibm.cuda to
+      dev.cudajvm.emulator;
+}
