@@ -7,10 +7,16 @@
 //!
 //! Streams, contexts, device capacity and launch limits belong to the driver above this crate.
 
+mod arithmetic;
+mod code;
+mod decode;
 mod error;
+mod execute;
+mod lanes;
 mod launch;
 mod link;
 mod memory;
+mod modifiers;
 mod module;
 
 pub use error::{Fault, FaultKind, LoadError};

@@ -1,7 +1,14 @@
 //! Loaded modules and their kernels.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
+use cudajvm_ptx::syntax::{self, SourceFile};
+
+use crate::code::Program;
+use crate::decode::{Variables, decode};
+use crate::execute::{self, Plan};
 use crate::{Launch, LoadError, Memory, Outcome, Region};
 
 /// The device that a module is loaded on.
@@ -45,10 +52,19 @@ pub struct KernelInfo {
     pub required_threads: Option<[u32; 3]>,
 }
 
+/// What a module and its kernels share.
+pub(crate) struct Loaded {
+    pub program: Program,
+    pub variables: Variables,
+    pub files: Vec<SourceFile>,
+    pub device: Device,
+}
+
 /// Decoded PTX with its variables, which are freed once the module and its kernels are dropped.
-#[derive(Debug)]
 pub struct Module {
+    loaded: Arc<Loaded>,
     kernels: Vec<Kernel>,
+    kernel_indexes: HashMap<String, usize>,
 }
 
 impl Module {
@@ -56,8 +72,35 @@ impl Module {
     ///
     /// The caller checks `.version` and `.target` against its driver and device.
     pub fn load(ptx: &str, memory: &Arc<Memory>, device: Device) -> Result<Self, LoadError> {
-        let _ = (ptx, memory, device);
-        Err(LoadError::Invalid("can't decode PTX yet".into()))
+        let mut syntax =
+            syntax::parse(ptx).map_err(|error| LoadError::Invalid(error.to_string()))?;
+        let files = std::mem::take(&mut syntax.files);
+        let mut variables = Variables::new(memory, device.ordinal);
+        let (program, declared) = decode(&syntax, &mut variables)?;
+        let loaded = Arc::new(Loaded {
+            program,
+            variables,
+            files,
+            device,
+        });
+        let kernel_indexes = declared
+            .iter()
+            .map(|(_, info)| info.name.clone())
+            .zip(0..)
+            .collect();
+        let kernels = declared.into_iter().map(|(function, declared)| {
+            Kernel(Arc::new(Entry {
+                module: Arc::clone(&loaded),
+                function,
+                declared,
+                complete: OnceLock::new(),
+            }))
+        });
+        Ok(Self {
+            kernels: kernels.collect(),
+            loaded,
+            kernel_indexes,
+        })
     }
 
     /// The kernels, in the order of the text.
@@ -67,43 +110,99 @@ impl Module {
 
     /// The position in [`kernels`](Self::kernels) of the one with this name, in constant time.
     pub fn kernel_index(&self, name: &str) -> Option<usize> {
-        self.kernels
-            .iter()
-            .position(|kernel| kernel.info.name == name)
+        self.kernel_indexes.get(name).copied()
     }
 
     /// The memory of a `.global` or `.const` variable.
-    pub fn global(&self, _name: &str) -> Option<Region> {
-        None
+    pub fn global(&self, name: &str) -> Option<Region> {
+        self.loaded.variables.by_name.get(name).cloned()
     }
 
     /// The names of the `.texref` variables.
     pub fn textures(&self) -> &[String] {
-        &[]
+        &self.loaded.variables.textures
     }
 
     /// The names of the `.surfref` variables.
     pub fn surfaces(&self) -> &[String] {
-        &[]
+        &self.loaded.variables.surfaces
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Module").field(&self.kernels).finish()
     }
 }
 
 /// An entry of a module. Clones are cheap, and keep the module's code and variables alive.
-#[derive(Debug, Clone)]
-pub struct Kernel {
-    info: Arc<KernelInfo>,
+#[derive(Clone)]
+pub struct Kernel(Arc<Entry>);
+
+struct Entry {
+    module: Arc<Loaded>,
+    function: u32,
+    /// What its declaration says. The registers are its limit.
+    declared: KernelInfo,
+    /// Made on first use, as following every kernel's calls could take quadratic time.
+    complete: OnceLock<(KernelInfo, Plan)>,
+}
+
+impl Entry {
+    fn complete(&self) -> &(KernelInfo, Plan) {
+        self.complete.get_or_init(|| {
+            let program = &self.module.program;
+            let plan = Plan::new(program, self.function);
+            let narrow = |bytes: u64| bytes.try_into().unwrap_or(u32::MAX);
+            let info = KernelInfo {
+                shared_bytes: narrow(plan.shared_bytes),
+                local_bytes: narrow(program.functions[self.function as usize].local_bytes),
+                const_bytes: narrow(self.module.variables.constant_bytes),
+                registers: self.registers(plan.pressure),
+                ..self.declared.clone()
+            };
+            (info, plan)
+        })
+    }
+
+    /// An assembler would spill what does not fit beside the threads that the kernel declares.
+    fn registers(&self, pressure: u32) -> u32 {
+        const REGISTERS_PER_BLOCK: u32 = 64 << 10;
+        const OVERHEAD: u32 = 4;
+        let shape = self
+            .declared
+            .required_threads
+            .or(self.declared.max_threads)
+            .unwrap_or([1; 3]);
+        let threads = shape
+            .into_iter()
+            .fold(1, u32::saturating_mul)
+            .clamp(1, 1024);
+        // Registers are handed out by eights, to warps in fours.
+        let room = REGISTERS_PER_BLOCK / threads.next_multiple_of(128) / 8 * 8;
+        (pressure + OVERHEAD).min(room).min(self.declared.registers)
+    }
 }
 
 impl Kernel {
     /// Its name, parameters and needs.
     pub fn info(&self) -> &KernelInfo {
-        &self.info
+        &self.0.complete().0
     }
 
     /// Runs the grid to its end on this thread, which others join if the work lasts.
     ///
     /// Any number of launches may run at once.
-    pub fn launch(&self, _launch: &Launch<'_>) -> Outcome {
-        Outcome::default()
+    pub fn launch(&self, launch: &Launch<'_>) -> Outcome {
+        let (info, plan) = self.0.complete();
+        execute::run(&self.0.module, self.0.function, info, plan, launch)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel")
+            .field(&self.0.declared.name)
+            .finish()
     }
 }

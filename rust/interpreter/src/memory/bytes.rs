@@ -47,10 +47,12 @@ macro_rules! with_cell {
 }
 
 impl Bytes {
-    /// `None` if the host refuses, or `len` is zero.
+    /// `None` if the host refuses.
     pub fn zeroed(len: u64) -> Option<Self> {
-        let len = usize::try_from(len).ok().filter(|&len| len > 0)?;
-        let layout = Layout::from_size_align(len, ALIGNMENT).ok()?;
+        if len == 0 {
+            return Some(Self::default());
+        }
+        let layout = Layout::from_size_align(len.try_into().ok()?, ALIGNMENT).ok()?;
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
         Some(Self { start, layout })
@@ -108,9 +110,21 @@ impl Bytes {
     }
 }
 
+impl Default for Bytes {
+    /// No bytes, and no allocation.
+    fn default() -> Self {
+        Self {
+            start: NonNull::dangling(),
+            layout: Layout::new::<()>(),
+        }
+    }
+}
+
 impl Drop for Bytes {
     fn drop(&mut self) {
-        // SAFETY: `zeroed` allocated this block with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        if self.layout.size() > 0 {
+            // SAFETY: a block that is not empty comes from `zeroed`, which allocated it with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        }
     }
 }

@@ -8,14 +8,12 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use bytes::Bytes;
+pub(crate) use bytes::Bytes;
 pub use span::Span;
 
 /// Above every host pointer, so that one passed to a kernel by mistake always faults.
 const FIRST_ADDRESS: u64 = 1 << 48;
-/// What the driver's allocations are aligned to.
-const ALIGNMENT: u64 = 512;
-/// The least unmapped room on either side of an allocation.
+/// The least unmapped room on either side of an allocation, and its alignment.
 const GUARD_BYTES: u64 = 1 << 20;
 /// How many freed regions are remembered for messages.
 const FREED_REMEMBERED: usize = 4096;
@@ -133,9 +131,9 @@ impl Table {
     }
 
     fn insert(&mut self, device: u32, size: u64, kind: RegionKind) -> Option<Arc<Allocation>> {
-        let bytes = Bytes::zeroed(size)?;
+        let bytes = Bytes::zeroed(size).filter(|_| size > 0)?;
         let start = FIRST_ADDRESS + self.consumed;
-        let end = start.checked_add(size.next_multiple_of(ALIGNMENT) + GUARD_BYTES)?;
+        let end = start.checked_add(size.next_multiple_of(GUARD_BYTES) + GUARD_BYTES)?;
         self.consumed = end - FIRST_ADDRESS;
         *self.usage_of(device, &kind) += size;
         let region = Region {
@@ -210,8 +208,8 @@ impl Table {
 
 /// The memory of all devices, for any number of threads at once.
 ///
-/// Allocations start as zeros, take host memory only where they are touched, are aligned to 512
-/// bytes and lie between unmapped gaps. No address is ever given out twice.
+/// Allocations start as zeros, take host memory only where they are touched, are aligned to 1 MiB
+/// and lie between unmapped gaps. No address is ever given out twice.
 #[derive(Debug, Default)]
 pub struct Memory {
     table: RwLock<Table>,

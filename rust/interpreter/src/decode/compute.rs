@@ -1,0 +1,187 @@
+//! Instructions that only read and write registers.
+
+use std::rc::Rc;
+
+use cudajvm_ptx::syntax::{Instruction, Operand, Type};
+
+use super::access::{SPACES, split_wide};
+use super::function::FunctionDecoder;
+use super::operands::{exactly, wrong_count};
+use crate::arithmetic::{self, Integer, Operation, cheap, costly};
+use crate::code::{Op, Register, Source, Space, window};
+use crate::modifiers::{Modifiers, Refusal};
+
+impl<'a> FunctionDecoder<'_, 'a> {
+    pub fn compute(
+        &mut self,
+        instruction: &'a Instruction<'a>,
+        modifiers: &mut Modifiers<'a>,
+    ) -> Result<(), Refusal> {
+        let operation = self.operation(instruction, modifiers)?;
+        let operands = &instruction.operands;
+        if operands.len() != 1 + operation.inputs.len() {
+            return Err(wrong_count(1 + operation.inputs.len(), operands.len()));
+        }
+        let typed = operands[1..].iter().zip(&operation.inputs);
+        let mut inputs = typed
+            .map(|(operand, &ty)| self.source(operand, ty))
+            .collect::<Result<Vec<_>, _>>()?;
+        inputs.extend(
+            operation
+                .reads_carry
+                .then_some(Source::Register(Register::CARRY)),
+        );
+
+        let (result, predicate) = self.result_pair(&operands[0], operation.result)?;
+        let extra = match (predicate, &operation.second) {
+            (Register::SINK, _) => operation
+                .carry
+                .as_ref()
+                .map(|function| (function, Register::CARRY)),
+            (_, Some(function)) => Some((function, predicate)),
+            (_, None) => return Err("it has only one result".into()),
+        };
+        // Either result may overwrite an input of the other, so one waits in a temporary.
+        let extra = extra.map(|(function, result)| Op::Copy {
+            result,
+            input: self.computed(function.clone(), &inputs),
+        });
+        self.emit(Op::compute(operation.function.clone(), result, &inputs));
+        extra.into_iter().for_each(|op| self.emit(op));
+        Ok(())
+    }
+
+    /// The instruction's meaning, which is worked out once for each form in the module.
+    fn operation(
+        &mut self,
+        instruction: &'a Instruction<'a>,
+        modifiers: &mut Modifiers<'a>,
+    ) -> Result<Rc<Operation>, Refusal> {
+        let inputs = instruction.operands.len().saturating_sub(1);
+        let form = (instruction.opcode, instruction.modifiers.as_slice(), inputs);
+        if let Some(operation) = self.module.operations.get(&form) {
+            modifiers.ignore(|_| true);
+            return Ok(Rc::clone(operation));
+        }
+        let operation = Rc::new(arithmetic::select(instruction.opcode, modifiers, inputs)?);
+        modifiers.finish()?;
+        self.module.operations.insert(form, Rc::clone(&operation));
+        Ok(operation)
+    }
+
+    pub fn mov(
+        &mut self,
+        modifiers: &mut Modifiers<'a>,
+        operands: &'a [Operand<'a>],
+    ) -> Result<(), Refusal> {
+        let [to, from] = exactly(operands)?;
+        let (ty, count) = split_wide(modifiers.ty()?, modifiers.vector());
+        let (results, sources) = (self.vector_length(to), self.vector_length(from));
+        let part = |parts: usize| {
+            let mut types = [Type::B8, Type::B16, Type::B32].into_iter();
+            let part =
+                types.find(|part| part.size() as usize * parts == ty.size() as usize * count);
+            part.ok_or_else(|| format!("{ty} does not divide into {parts} parts"))
+        };
+        let (results, mut values) = if results > count {
+            let part = part(results)?;
+            let whole = self.sources(from, ty, count)?;
+            (
+                self.results(to, part, results)?,
+                self.unpack(&whole, part, results / count),
+            )
+        } else if sources > count {
+            let part = part(sources)?;
+            let parts = self.sources(from, part, sources)?;
+            let values = parts
+                .chunks(sources / count)
+                .map(|parts| self.pack(parts, part.size() * 8))
+                .collect();
+            (self.results(to, ty, count)?, values)
+        } else {
+            (self.results(to, ty, count)?, self.sources(from, ty, count)?)
+        };
+        if results.len() == sources && sources > 1 {
+            // All elements are read before any is written.
+            values = values
+                .into_iter()
+                .map(|value| self.computed(cheap(|a, _, _| a), &[value]))
+                .collect();
+        }
+        results
+            .into_iter()
+            .zip(values)
+            .for_each(|(result, input)| self.assign(result, input));
+        Ok(())
+    }
+
+    fn unpack(&mut self, wholes: &[Source], part: Type, parts_each: usize) -> Vec<Source> {
+        let shifts = (0..parts_each as u32).map(|index| index * part.size() * 8);
+        let parts = wholes
+            .iter()
+            .flat_map(|&whole| shifts.clone().map(move |shift| (whole, shift)));
+        parts
+            .map(|(whole, shift)| self.computed(cheap(move |a, _, _| a >> shift), &[whole]))
+            .collect()
+    }
+
+    fn pack(&mut self, parts: &[Source], bits: u32) -> Source {
+        let part = Integer::new(bits, false);
+        let join = cheap(move |high, low, _| high << bits | part.truncate(low));
+        let packed = parts
+            .iter()
+            .copied()
+            .rev()
+            .reduce(|high, low| self.computed(join.clone(), &[high, low]));
+        packed.unwrap_or(Source::ZERO)
+    }
+
+    /// `cvta` and `isspacep`.
+    pub fn address_space(
+        &mut self,
+        opcode: &str,
+        modifiers: &mut Modifiers<'a>,
+        operands: &'a [Operand<'a>],
+    ) -> Result<(), Refusal> {
+        let [result, address] = exactly(operands)?;
+        let space = modifiers.require(&SPACES)?;
+        let start = match space {
+            Space::Shared => window::SHARED,
+            Space::Local => window::LOCAL,
+            Space::Parameter => window::PARAMETER,
+            _ => 0,
+        };
+        if opcode == "cvta" {
+            let ty = modifiers.ty_among(&[Type::U32, Type::U64])?;
+            let step = if modifiers.take("to") {
+                -(start as i64)
+            } else {
+                start as i64
+            };
+            let address = self.source(address, ty)?;
+            let (result, input) = (self.result(result, ty)?, self.sum(address, step));
+            self.assign(result, input);
+            return Ok(());
+        }
+        let constants = self.module.variables.constants.clone();
+        let test = costly(move |[address, ..]| {
+            let in_window = |start| (start..start + window::SIZE).contains(&address);
+            u64::from(match space {
+                Space::Constant => constants.contains(&address),
+                Space::Global => {
+                    !(constants.contains(&address)
+                        || in_window(window::SHARED)
+                        || in_window(window::LOCAL))
+                }
+                _ => in_window(start),
+            })
+        });
+        let op = Op::compute(
+            test,
+            self.result(result, Type::Pred)?,
+            &[self.source(address, Type::U64)?],
+        );
+        self.emit(op);
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! Branches, calls and the ends of threads.
+
+use cudajvm_ptx::syntax::{Operand, Type};
+
+use super::function::FunctionDecoder;
+use super::operands::exactly;
+use super::scope::{Binding, Location, Stored};
+use crate::code::{Call, Control, Op, Slot, Source};
+use crate::modifiers::{Modifiers, Refusal};
+
+impl<'a> FunctionDecoder<'_, 'a> {
+    pub fn control(
+        &mut self,
+        opcode: &str,
+        modifiers: &mut Modifiers<'a>,
+        operands: &'a [Operand<'a>],
+    ) -> Result<(), Refusal> {
+        modifiers.take("uni");
+        let op = match (opcode, operands) {
+            ("bra", &[Operand::Name(label)]) => Op::Jump(self.label(label)?),
+            ("brx", [index, Operand::Name(table)]) => {
+                modifiers.require(&[("idx", ())])?;
+                let Binding::BranchTargets(labels) = self.resolve(table)? else {
+                    return Err(format!("{table} is not a list of branch targets"));
+                };
+                let targets = labels
+                    .iter()
+                    .map(|label| self.label(label))
+                    .collect::<Result<_, _>>()?;
+                Op::Control(Control::JumpTable {
+                    index: self.source(index, Type::U32)?,
+                    targets,
+                })
+            }
+            ("call", _) => Op::Control(Control::Call(Box::new(self.call(operands)?))),
+            ("ret", []) => Op::Control(self.leave()),
+            ("exit", []) => Op::Control(Control::Exit),
+            ("trap" | "brkpt", []) => Op::Trap,
+            ("nanosleep", _) => {
+                let ([time], ty) = (exactly(operands)?, modifiers.ty_among(&[Type::U32])?);
+                Op::Control(Control::Sleep {
+                    nanoseconds: self.source(time, ty)?,
+                })
+            }
+            _ => return Err("it has the wrong operands".into()),
+        };
+        self.emit(op);
+        Ok(())
+    }
+
+    fn label(&mut self, name: &'a str) -> Result<u32, Refusal> {
+        match self.resolve(name)? {
+            Binding::Label(label) => Ok(label),
+            _ => Err(format!("{name} is not a label")),
+        }
+    }
+
+    fn call(&mut self, operands: &'a [Operand<'a>]) -> Result<Call, Refusal> {
+        let (results, rest) = leading_list(operands);
+        let [Operand::Name(name), rest @ ..] = rest else {
+            return Err("it names no function".into());
+        };
+        let (arguments, _prototype) = leading_list(rest);
+        let target = match self.resolve(name)? {
+            Binding::Function(index) => {
+                let callee = self.module.functions[index as usize];
+                if callee.is_kernel {
+                    return Err(format!("{name} is a kernel"));
+                }
+                let expected = (callee.parameters.len(), callee.results.len());
+                if (arguments.len(), results.len()) != expected {
+                    return Err(format!(
+                        "{name} has {} parameters and {} results",
+                        expected.0, expected.1
+                    ));
+                }
+                self.function.uses.functions.push(index);
+                self.function_address(index)
+            }
+            Binding::Register(pointer) => {
+                self.function.uses.function_pointers = true;
+                Source::Register(pointer.first)
+            }
+            _ => return Err(format!("{name} is not a function")),
+        };
+        Ok(Call {
+            target,
+            arguments: self.passed(arguments)?,
+            results: self.passed(results)?,
+            caller: self.index,
+        })
+    }
+
+    fn passed(&mut self, operands: &'a [Operand<'a>]) -> Result<Vec<Slot>, Refusal> {
+        let slots = operands.iter().map(|operand| {
+            if let Operand::Name(name) = *operand {
+                return self.named_slot(name);
+            }
+            let (result, input) = (self.temporary(), self.source(operand, Type::B8)?);
+            self.emit(Op::Copy { result, input });
+            Ok(Slot::Register(result))
+        });
+        slots.collect()
+    }
+
+    pub fn named_slot(&mut self, name: &'a str) -> Result<Slot, Refusal> {
+        match self.resolve(name)? {
+            Binding::Register(declared) if declared.rows == 1 => Ok(Slot::Register(declared.first)),
+            Binding::Stored(Stored {
+                location: Location::Frame(offset),
+                size,
+                ..
+            }) => Ok(Slot::Frame { offset, size }),
+            _ => Err(format!(
+                "{name} is neither a scalar register nor a call's parameter"
+            )),
+        }
+    }
+}
+
+/// The items of the list that `operands` begin with, if they do, and the operands that follow.
+fn leading_list<'a>(operands: &'a [Operand<'a>]) -> (&'a [Operand<'a>], &'a [Operand<'a>]) {
+    match operands {
+        [Operand::List(items), rest @ ..] => (items, rest),
+        _ => (&[], operands),
+    }
+}

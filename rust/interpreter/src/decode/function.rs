@@ -1,0 +1,404 @@
+//! Decodes one function: its parameters, declarations, labels and instructions.
+
+use cudajvm_ptx::syntax::{self, Statement, Type, Variable};
+
+use super::scope::{Binding, Location, Scopes, Stored};
+use super::{ModuleDecoder, defined_twice, extent_of, invalid, layout};
+use crate::code::{
+    Control, Extent, Function, Guard, Instruction, MAX_LOCAL_BYTES, Op, Register, Service, Slot,
+    Source, Space,
+};
+use crate::modifiers::{Modifiers, Refusal};
+use crate::{KernelInfo, LoadError, ParameterSlot};
+
+const MAX_PARAMETER_BYTES: u64 = 32_764;
+
+/// The driver's function of this name, with its numbers of results and arguments.
+pub(super) fn service_named(name: &str) -> Option<(Service, u32, u32)> {
+    match name {
+        "vprintf" => Some((Service::Printf, 1, 2)),
+        "malloc" => Some((Service::Malloc, 1, 1)),
+        "free" => Some((Service::Free, 0, 1)),
+        "__assertfail" => Some((Service::AssertFail, 0, 5)),
+        _ => None,
+    }
+}
+
+pub(super) struct FunctionDecoder<'m, 'a> {
+    pub module: &'m mut ModuleDecoder<'a>,
+    pub index: u32,
+    pub function: Function,
+    pub scopes: Scopes<'a>,
+    /// Jumps in it name labels until the function is complete.
+    pub code: Vec<Instruction>,
+    /// The index in `code` of each label.
+    labels: Vec<u32>,
+    /// The part of the frame that the open scopes take.
+    frame: Extent,
+    /// What the current PTX instruction has become so far.
+    pending: Vec<Op>,
+    temporaries: Vec<Register>,
+    temporaries_taken: usize,
+}
+
+/// Adds the function's code to the program. For a kernel, gives what its declaration says.
+pub(super) fn decode(
+    module: &mut ModuleDecoder<'_>,
+    index: u32,
+) -> Result<Option<KernelInfo>, LoadError> {
+    let syntax = module.functions[index as usize];
+    let mut decoder = FunctionDecoder {
+        module,
+        index,
+        function: Function {
+            is_kernel: syntax.is_kernel,
+            ..Function::default()
+        },
+        scopes: Scopes::new(),
+        code: Vec::new(),
+        labels: Vec::new(),
+        frame: Extent::default(),
+        pending: Vec::new(),
+        temporaries: Vec::new(),
+        temporaries_taken: 0,
+    };
+    let kernel = syntax
+        .is_kernel
+        .then(|| decoder.kernel_header(syntax))
+        .transpose()?;
+    match (&syntax.body, service_named(syntax.name)) {
+        (None, Some(service)) => decoder.service(service, syntax.line),
+        (body, _) => {
+            if !syntax.is_kernel {
+                decoder.function.results = decoder.slots(&syntax.results)?;
+                decoder.function.parameters = decoder.slots(&syntax.parameters)?;
+            }
+            decoder.block(body.as_deref().unwrap_or_default())?;
+        }
+    }
+    decoder.finish(syntax.line);
+    Ok(kernel)
+}
+
+impl<'a> FunctionDecoder<'_, 'a> {
+    fn kernel_header(&mut self, syntax: &'a syntax::Function<'a>) -> Result<KernelInfo, LoadError> {
+        let mut info = KernelInfo {
+            name: syntax.name.into(),
+            registers: u8::MAX.into(),
+            ..KernelInfo::default()
+        };
+        let mut extent = Extent::default();
+        for parameter in &syntax.parameters {
+            let offset = extent.place(extent_of(parameter));
+            if extent.size > MAX_PARAMETER_BYTES {
+                let message = format!(
+                    "the parameters of {} pass {MAX_PARAMETER_BYTES} bytes",
+                    syntax.name
+                );
+                return Err(invalid(parameter.line, message));
+            }
+            info.parameters.push(ParameterSlot {
+                offset: offset as u32,
+                size: parameter.size() as u32,
+            });
+            let binding = Stored::binding(parameter, Space::Parameter, Location::Fixed(offset));
+            self.bind(parameter.name, binding, parameter.line)?;
+        }
+        info.parameter_bytes = extent.size as u32;
+        for directive in &syntax.directives {
+            let shape = [0, 1, 2].map(|axis| directive.values.get(axis).copied().unwrap_or(1));
+            match directive.name {
+                "maxntid" => info.max_threads = Some(shape),
+                "reqntid" => info.required_threads = Some(shape),
+                "maxnreg" => info.registers = info.registers.min(shape[0]),
+                name @ ("reqnctapercluster" | "explicitcluster" | "blocksareclusters") => {
+                    let message =
+                        format!("{} has .{name}, and clusters are not emulated", syntax.name);
+                    return Err(invalid(syntax.line, message));
+                }
+                _ => {}
+            }
+        }
+        Ok(info)
+    }
+
+    fn service(&mut self, (service, results, arguments): (Service, u32, u32), line: u32) {
+        self.scopes.allocate(Type::B64, 1 + arguments);
+        self.function.results = (0..results)
+            .map(|_| Slot::Register(Service::RESULT))
+            .collect();
+        self.function.parameters = (0..arguments)
+            .map(|index| Slot::Register(Service::argument(index)))
+            .collect();
+        self.code.push(Instruction {
+            op: Op::Service(service),
+            guard: None,
+            line,
+            source: None,
+        });
+    }
+
+    fn slots(&mut self, variables: &'a [Variable<'a>]) -> Result<Vec<Slot>, LoadError> {
+        let slots = variables.iter().map(|variable| {
+            self.declare(variable)?;
+            self.named_slot(variable.name)
+                .map_err(|cause| invalid(variable.line, cause))
+        });
+        slots.collect()
+    }
+
+    fn bind(&mut self, name: &'a str, binding: Binding<'a>, line: u32) -> Result<(), LoadError> {
+        if self.scopes.bind(name, binding) {
+            Ok(())
+        } else {
+            Err(defined_twice(name, line))
+        }
+    }
+
+    fn declare(&mut self, variable: &'a Variable<'a>) -> Result<(), LoadError> {
+        let (name, line) = (variable.name, variable.line);
+        let binding = match variable.space {
+            syntax::Space::Reg if variable.count.is_some() => {
+                return if self.scopes.bind_family(variable) {
+                    Ok(())
+                } else {
+                    Err(defined_twice(name, line))
+                };
+            }
+            syntax::Space::Reg => {
+                Binding::Register(self.scopes.allocate(variable.ty, variable.lanes))
+            }
+            syntax::Space::Local | syntax::Space::Param => {
+                let offset = self.frame.place(extent_of(variable));
+                if self.frame.size.max(self.frame.alignment) > MAX_LOCAL_BYTES {
+                    let message = format!(
+                        "with {name}, local memory passes a thread's {MAX_LOCAL_BYTES} bytes"
+                    );
+                    return Err(invalid(line, message));
+                }
+                if variable.space == syntax::Space::Local {
+                    self.function.local_bytes += variable.size();
+                }
+                let whole = &mut self.function.frame;
+                whole.size = whole.size.max(self.frame.size);
+                whole.alignment = whole.alignment.max(self.frame.alignment);
+                Stored::binding(variable, Space::Local, Location::Frame(offset))
+            }
+            _ => self.module.declare_static(variable)?,
+        };
+        self.bind(name, binding, line)
+    }
+
+    fn block(&mut self, statements: &'a [Statement<'a>]) -> Result<(), LoadError> {
+        let outer_frame = self.frame;
+        self.scopes.enter();
+        let mut next_label = self.labels.len();
+        self.bind_labels(statements)?;
+        for statement in statements {
+            match statement {
+                Statement::Instruction(instruction) => {
+                    self.instruction(instruction).map_err(|cause| {
+                        invalid(
+                            instruction.line,
+                            format_args!("can't run {}: {cause}", instruction.mnemonic()),
+                        )
+                    })?
+                }
+                Statement::Label(_) => {
+                    self.labels[next_label] = self.code.len() as u32;
+                    next_label += 1;
+                }
+                Statement::Variable(variable) => self.declare(variable)?,
+                Statement::Block(inner) => self.block(inner)?,
+                _ => {}
+            }
+        }
+        self.scopes.leave();
+        self.frame = outer_frame;
+        Ok(())
+    }
+
+    /// Labels are visible before their definitions.
+    fn bind_labels(&mut self, statements: &'a [Statement<'a>]) -> Result<(), LoadError> {
+        for statement in statements {
+            let (label, binding) = match statement {
+                Statement::Label(label) => {
+                    self.labels.push(0);
+                    (label, Binding::Label(self.labels.len() as u32 - 1))
+                }
+                Statement::BranchTargets { label, targets } => {
+                    (label, Binding::BranchTargets(targets))
+                }
+                Statement::CallPrototype { label, .. } | Statement::CallTargets { label, .. } => {
+                    (label, Binding::Opaque)
+                }
+                _ => continue,
+            };
+            self.bind(label.name, binding, label.line)?;
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: &'a syntax::Instruction<'a>) -> Result<(), Refusal> {
+        self.temporaries_taken = 0;
+        let mut modifiers = Modifiers::new(&instruction.modifiers);
+        self.lower(instruction, &mut modifiers)?;
+        modifiers.finish()?;
+
+        let (line, source) = (instruction.line, instruction.source);
+        let mut guard = None;
+        if let Some(syntax::Guard { predicate, negated }) = instruction.guard {
+            let mut predicate = self.typed_register(predicate, Type::Pred)?;
+            if self.pending.len() > 1 {
+                // An early step could overwrite the predicate that guards the later ones.
+                let saved = self.temporary();
+                let op = Op::Copy {
+                    result: saved,
+                    input: Source::Register(predicate),
+                };
+                self.code.push(Instruction {
+                    op,
+                    guard: None,
+                    line,
+                    source,
+                });
+                predicate = saved;
+            }
+            guard = Some(Guard { predicate, negated });
+        }
+        self.code
+            .extend(self.pending.drain(..).map(|op| Instruction {
+                op,
+                guard,
+                line,
+                source,
+            }));
+        Ok(())
+    }
+
+    fn lower(
+        &mut self,
+        instruction: &'a syntax::Instruction<'a>,
+        modifiers: &mut Modifiers<'a>,
+    ) -> Result<(), Refusal> {
+        let (opcode, operands) = (instruction.opcode, instruction.operands.as_slice());
+        if let Some(family) = unemulated_family(opcode, modifiers) {
+            return Err(format!("{family} instructions are not emulated"));
+        }
+        match opcode {
+            "mov" => self.mov(modifiers, operands),
+            "cvta" | "isspacep" => self.address_space(opcode, modifiers, operands),
+            "ld" | "ldu" => self.load(modifiers, operands),
+            "st" => self.store(modifiers, operands),
+            "atom" | "red" => self.atomic(opcode, modifiers, operands),
+            "cp" => self.copy_async(modifiers, operands),
+            "alloca" | "stacksave" | "stackrestore" => self.stack(opcode, modifiers, operands),
+            "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => {
+                self.control(opcode, modifiers, operands)
+            }
+            "bar" | "barrier" => self.barrier(modifiers, operands),
+            "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => {
+                self.collective(opcode, modifiers, operands)
+            }
+            "membar" | "fence" => {
+                modifiers.ignore(|_| true);
+                self.emit(Op::Fence);
+                Ok(())
+            }
+            // Hints about caches and scheduling, which change no result.
+            "prefetch" | "prefetchu" | "applypriority" | "discard" | "createpolicy" | "pmevent"
+            | "griddepcontrol" | "setmaxnreg" => {
+                modifiers.ignore(|_| true);
+                Ok(())
+            }
+            _ => self.compute(instruction, modifiers),
+        }
+    }
+
+    pub fn emit(&mut self, op: Op) {
+        self.pending.push(op);
+    }
+
+    /// Emits a move, or has the step that has just computed `input` write to `result` instead.
+    pub fn assign(&mut self, result: Register, input: Source) {
+        match self.pending.as_mut_slice() {
+            [
+                Op::Compute {
+                    result: computed, ..
+                }
+                | Op::Special {
+                    result: computed, ..
+                },
+            ] if input == Source::Register(*computed) => {
+                *computed = result;
+            }
+            _ => self.emit(Op::Copy { result, input }),
+        }
+    }
+
+    /// A register that is free until the current PTX instruction ends.
+    pub fn temporary(&mut self) -> Register {
+        if self.temporaries_taken == self.temporaries.len() {
+            self.temporaries
+                .push(self.scopes.allocate(Type::B64, 1).first);
+        }
+        self.temporaries_taken += 1;
+        self.temporaries[self.temporaries_taken - 1]
+    }
+
+    pub fn leave(&self) -> Control {
+        if self.function.is_kernel {
+            Control::Exit
+        } else {
+            Control::Return(self.index)
+        }
+    }
+
+    fn finish(mut self, line: u32) {
+        let op = Op::Control(self.leave());
+        self.code.push(Instruction {
+            op,
+            guard: None,
+            line,
+            source: None,
+        });
+        for target in self
+            .code
+            .iter_mut()
+            .flat_map(|instruction| instruction.op.targets())
+        {
+            *target = self.labels[*target as usize];
+        }
+        let program = &mut self.module.program;
+        let mut function = self.function;
+        function.entry = program.instructions.len() as u32;
+        function.registers = self.scopes.row_count();
+        function.pressure = self.scopes.pressure();
+        for used in [
+            &mut function.uses.functions,
+            &mut function.uses.shared_variables,
+        ] {
+            used.sort_unstable();
+            used.dedup();
+        }
+        layout::append(self.code, &mut program.instructions);
+        program.functions[self.index as usize] = function;
+    }
+}
+
+fn unemulated_family(opcode: &str, modifiers: &Modifiers<'_>) -> Option<&'static str> {
+    match opcode {
+        "wmma" | "mma" | "wgmma" | "tcgen05" | "ldmatrix" | "stmatrix" | "movmatrix" => {
+            Some("tensor-core")
+        }
+        "tex" | "tld4" | "txq" | "istypep" => Some("texture"),
+        "suld" | "sust" | "sured" | "suq" => Some("surface"),
+        "multimem" => Some("multicast-memory"),
+        "tensormap" => Some("bulk-copy"),
+        "mapa" | "getctarank" | "clusterlaunchcontrol" => Some("cluster"),
+        _ if modifiers.has("bulk") => Some("bulk-copy"),
+        "barrier" if modifiers.has("cluster") => Some("cluster"),
+        _ if modifiers.has("shared::cluster") => Some("cluster"),
+        _ => None,
+    }
+}

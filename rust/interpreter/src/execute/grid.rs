@@ -1,0 +1,241 @@
+//! One launch: the state that all its workers share.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::{Plan, Step, Trap, worker};
+use crate::code::{Function, Program, RESERVED_SHARED_BYTES};
+use crate::lanes::WARP_SIZE;
+use crate::memory::Bytes;
+use crate::module::Loaded;
+use crate::{Fault, FaultKind, KernelInfo, Launch, Memory, Outcome};
+
+const MAX_BLOCK_THREADS: u64 = 1024;
+const MAX_SHARED_BYTES: u64 = 1 << 20;
+/// The most host memory that one launch takes for its registers and stacks.
+const MAX_HOST_BYTES: u64 = 2 << 30;
+/// What one multiprocessor holds at once.
+const RESIDENT_BLOCKS: u64 = 32;
+const RESIDENT_THREADS: u64 = 2048;
+/// The driver's record for cooperative groups: its size, then the grid's barrier.
+const WORKSPACE_BYTES: u64 = 8;
+
+pub(super) struct Grid<'a> {
+    pub module: &'a Loaded,
+    pub program: &'a Program,
+    pub memory: &'a Memory,
+    pub kernel: &'a Function,
+    pub plan: &'a Plan,
+    pub launch: &'a Launch<'a>,
+    name: &'a str,
+    pub id: u64,
+    pub parameters: Bytes,
+    pub threads: usize,
+    /// The address past the last byte of shared memory.
+    pub shared_end: u64,
+    /// The address of the cooperative workspace, or zero.
+    pub workspace: u64,
+    blocks: u64,
+    next_block: AtomicU64,
+    host_bytes: AtomicU64,
+    output: Mutex<VecDeque<u8>>,
+    fault: OnceLock<Fault>,
+}
+
+/// Runs the kernel whose function has the index `kernel`.
+pub(crate) fn run(
+    module: &Loaded,
+    kernel: u32,
+    info: &KernelInfo,
+    plan: &Plan,
+    launch: &Launch<'_>,
+) -> Outcome {
+    match Grid::new(module, kernel, info, plan, launch) {
+        Ok(mut grid) => {
+            worker::run(&grid);
+            let output = grid
+                .output
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner);
+            Outcome {
+                output: std::mem::take(output).into(),
+                fault: grid.fault.take(),
+            }
+        }
+        Err(cause) => {
+            let message = format!("kernel {} can't start: {cause}", info.name);
+            Outcome {
+                output: Vec::new(),
+                fault: Some(Fault {
+                    kind: FaultKind::OutOfResources,
+                    message,
+                }),
+            }
+        }
+    }
+}
+
+fn volume(shape: [u32; 3]) -> u64 {
+    shape
+        .iter()
+        .fold(1u64, |volume, &side| volume.saturating_mul(side.into()))
+}
+
+/// The coordinates of the item with this `index`, where x counts fastest.
+pub(super) fn coordinates(index: u64, shape: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = shape.map(u64::from);
+    [index % x, index / x % y, index / x / y].map(|value| value as u32)
+}
+
+impl<'a> Grid<'a> {
+    fn new(
+        module: &'a Loaded,
+        kernel: u32,
+        info: &'a KernelInfo,
+        plan: &'a Plan,
+        launch: &'a Launch<'a>,
+    ) -> Result<Self, String> {
+        static LAUNCHES: AtomicU64 = AtomicU64::new(0);
+        let (threads, blocks) = (volume(launch.block), volume(launch.grid));
+        if !(1..=MAX_BLOCK_THREADS).contains(&threads) {
+            return Err(format!(
+                "a block has from 1 to {MAX_BLOCK_THREADS} threads, not {threads}"
+            ));
+        }
+        let shared_end = plan.dynamic_shared_start + u64::from(launch.dynamic_shared_bytes);
+        let shared_bytes = shared_end - RESERVED_SHARED_BYTES;
+        if shared_bytes > MAX_SHARED_BYTES {
+            return Err(format!(
+                "{shared_bytes} bytes of shared memory pass the limit of {MAX_SHARED_BYTES}"
+            ));
+        }
+        let (given, needed) = (launch.parameters.len(), info.parameter_bytes as usize);
+        if given < needed {
+            return Err(format!(
+                "it takes {needed} bytes of parameters, not {given}"
+            ));
+        }
+        let no_memory = || "the host is out of memory".to_owned();
+        let parameters = Bytes::zeroed(given as u64).ok_or_else(no_memory)?;
+        parameters.write(0, launch.parameters);
+        let memory = &*module.variables.memory;
+        let workspace = match launch.cooperative {
+            true => memory
+                .allocate(module.device.ordinal, WORKSPACE_BYTES)
+                .map_err(|_| no_memory())?,
+            false => 0,
+        };
+        Ok(Self {
+            module,
+            program: &module.program,
+            memory,
+            kernel: &module.program.functions[kernel as usize],
+            plan,
+            launch,
+            name: &info.name,
+            id: LAUNCHES.fetch_add(1, Relaxed) + 1,
+            parameters,
+            threads: threads as usize,
+            shared_end,
+            workspace,
+            blocks,
+            next_block: AtomicU64::new(0),
+            host_bytes: AtomicU64::new(0),
+            output: Mutex::default(),
+            fault: OnceLock::new(),
+        })
+    }
+
+    /// The index of a block that no worker has started.
+    pub fn take_block(&self) -> Option<u64> {
+        self.next_block
+            .fetch_update(Relaxed, Relaxed, |next| {
+                (next < self.blocks).then(|| next + 1)
+            })
+            .ok()
+    }
+
+    pub fn has_blocks_left(&self) -> bool {
+        self.next_block.load(Relaxed) < self.blocks
+    }
+
+    /// Whether a worker that holds `resident` blocks may start another beside them.
+    pub fn has_room_beside(&self, resident: usize) -> bool {
+        let each = RESIDENT_BLOCKS.min(RESIDENT_THREADS / self.threads as u64);
+        let fits_device = (resident as u64) < each * u64::from(self.module.device.multiprocessors);
+        self.launch.cooperative || fits_device && self.host_bytes.load(Relaxed) < MAX_HOST_BYTES / 4
+    }
+
+    /// Counts `bytes` of host memory against the launch. Workers reuse memory, so none comes back.
+    pub fn claim(&self, bytes: u64, lane: usize) -> Step {
+        if self.host_bytes.fetch_add(bytes, Relaxed) + bytes <= MAX_HOST_BYTES {
+            return Ok(());
+        }
+        let detail = format!(
+            "its registers and stacks need more than {MAX_HOST_BYTES} bytes of the host's memory"
+        );
+        Err(Trap::new(FaultKind::OutOfResources, lane, detail))
+    }
+
+    pub fn print(&self, text: &[u8]) {
+        let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
+        output.extend(text);
+        let excess = (output.len() as u64).saturating_sub(self.launch.limits.printf_bytes);
+        output.drain(..excess as usize);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        if self
+            .launch
+            .cancel
+            .is_some_and(|cancel| cancel.load(Relaxed))
+        {
+            let message = || format!("kernel {} was stopped before its end", self.name);
+            self.fault.get_or_init(|| Fault {
+                kind: FaultKind::Cancelled,
+                message: message(),
+            });
+        }
+        self.fault.get().is_some()
+    }
+
+    /// Stops the launch. Only the first fault is kept.
+    pub fn fail(&self, block: [u32; 3], warp: usize, trap: &Trap) {
+        let triple = |[x, y, z]: [u32; 3]| format!("({x}, {y}, {z})");
+        let thread = coordinates((warp * WARP_SIZE + trap.lane) as u64, self.launch.block);
+        let instruction = &self.program.instructions[trap.at.unwrap_or(self.kernel.entry) as usize];
+        let source = instruction
+            .source
+            .filter(|source| source.line > 0)
+            .and_then(|source| {
+                let file = self
+                    .module
+                    .files
+                    .iter()
+                    .find(|file| file.index == source.file)?;
+                Some(format!(" ({}:{})", file.path, source.line))
+            });
+        let message = format!(
+            "kernel {}, block {}, thread {}, PTX line {}{}: {}",
+            self.name,
+            triple(block),
+            triple(thread),
+            instruction.line,
+            source.unwrap_or_default(),
+            trap.detail
+        );
+        self.fault.get_or_init(|| Fault {
+            kind: trap.kind,
+            message,
+        });
+    }
+}
+
+impl Drop for Grid<'_> {
+    fn drop(&mut self) {
+        if self.workspace != 0 {
+            self.memory.free(self.workspace);
+        }
+    }
+}

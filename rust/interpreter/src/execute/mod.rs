@@ -1,0 +1,52 @@
+//! Runs decoded kernels.
+//!
+//! A grid's blocks are shared out among workers (`grid`). A worker gives each warp of its blocks a
+//! turn (`block`), and a warp executes one instruction for all the lanes that are at it (`warp`).
+
+mod access;
+mod block;
+mod call;
+mod collective;
+mod grid;
+mod plan;
+mod printf;
+mod service;
+mod special;
+mod stack;
+mod step;
+mod warp;
+mod worker;
+
+use crate::FaultKind;
+pub(crate) use grid::run;
+pub(crate) use plan::Plan;
+
+/// A fault, before its kernel, block and warp are known.
+struct Trap {
+    kind: FaultKind,
+    lane: usize,
+    /// The instruction to blame, once that is known.
+    at: Option<u32>,
+    detail: String,
+}
+
+/// Boxed, so that the result of each step stays small.
+type Step<T = ()> = Result<T, Box<Trap>>;
+
+impl Trap {
+    #[cold]
+    fn new(kind: FaultKind, lane: usize, detail: impl Into<String>) -> Box<Self> {
+        Box::new(Self {
+            kind,
+            lane,
+            at: None,
+            detail: detail.into(),
+        })
+    }
+
+    /// Blames the instruction `at`, unless one is blamed already.
+    fn blame(mut self: Box<Self>, at: u32) -> Box<Self> {
+        self.at.get_or_insert(at);
+        self
+    }
+}

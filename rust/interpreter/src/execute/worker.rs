@@ -1,0 +1,128 @@
+//! The threads that run a grid's blocks.
+//!
+//! The launching thread is the first worker. Others are started only once the grid has lasted long
+//! enough to pay for them, and end with it, so a short launch starts none and an idle device has none.
+
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+use super::access::AllocationCache;
+use super::block::{Block, Round};
+use super::grid::Grid;
+use super::warp::Warp;
+
+/// How much work there is between starting one helper and the next.
+const HIRING_INTERVAL: Duration = Duration::from_micros(200);
+/// The host can't sleep for less than about this.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(20);
+/// Blocks that run for this many rounds may be waiting for others in a way that does not show.
+const PATIENCE_ROUNDS: u32 = 1024;
+
+/// Cores that no helper of any launch is using. One is left for launching threads.
+static SPARE_CORES: LazyLock<AtomicUsize> =
+    LazyLock::new(|| AtomicUsize::new(thread::available_parallelism().map_or(1, NonZero::get) - 1));
+
+struct SpareCore;
+
+impl SpareCore {
+    fn take() -> Option<Self> {
+        SPARE_CORES
+            .fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(1))
+            .ok()
+            .map(|_| Self)
+    }
+}
+
+impl Drop for SpareCore {
+    fn drop(&mut self) {
+        SPARE_CORES.fetch_add(1, Relaxed);
+    }
+}
+
+/// What a worker keeps from one block to the next.
+#[derive(Default)]
+pub(super) struct Reused {
+    pub warps: Vec<Warp>,
+    pub allocations: AllocationCache,
+}
+
+pub(super) fn run(grid: &Grid<'_>) {
+    thread::scope(|scope| {
+        let mut next_hire = Instant::now() + HIRING_INTERVAL;
+        work(grid, &mut || {
+            if grid.has_blocks_left() && Instant::now() >= next_hire {
+                hire(scope, grid);
+                next_hire = Instant::now() + HIRING_INTERVAL;
+            }
+        });
+    });
+}
+
+fn hire<'scope>(scope: &'scope Scope<'scope, '_>, grid: &'scope Grid<'_>) {
+    let Some(core) = SpareCore::take() else {
+        return;
+    };
+    let helper = move || {
+        work(grid, &mut || {});
+        drop(core);
+    };
+    // If the host refuses a thread, the workers that exist finish the grid.
+    thread::Builder::new()
+        .name("cudajvm-blocks".into())
+        .spawn_scoped(scope, helper)
+        .ok();
+}
+
+/// Runs blocks one at a time. Only when they wait, perhaps for blocks that have not started, does
+/// it take more and alternate between them.
+fn work(grid: &Grid<'_>, between_rounds: &mut dyn FnMut()) {
+    let mut reused = Reused::default();
+    let mut resident: Vec<Block> = Vec::new();
+    let mut rounds = 0;
+    while !grid.is_stopped() {
+        if resident.iter().all(|block| block.is_waiting) || rounds == PATIENCE_ROUNDS {
+            rounds = 0;
+            if !admit(grid, &mut resident) {
+                if resident.is_empty() {
+                    return;
+                }
+                thread::yield_now();
+            }
+        }
+        let mut round = Round::Finished;
+        resident.retain_mut(|block| {
+            let outcome = block.run_round(grid, &mut reused);
+            round = round.min(outcome);
+            outcome != Round::Finished
+        });
+        if let Round::Asleep(until) = round {
+            let time = until.saturating_duration_since(Instant::now());
+            if time > SHORTEST_SLEEP
+                && !(grid.has_blocks_left() && grid.has_room_beside(resident.len()))
+            {
+                thread::sleep(time);
+            }
+        }
+        rounds += 1;
+        between_rounds();
+    }
+}
+
+/// Doubles the resident blocks if it can, so that a whole grid is reached in few rounds.
+fn admit(grid: &Grid<'_>, resident: &mut Vec<Block>) -> bool {
+    resident
+        .iter_mut()
+        .for_each(|block| block.is_waiting = false);
+    let before = resident.len();
+    while resident.is_empty() || resident.len() < 2 * before && grid.has_room_beside(resident.len())
+    {
+        match grid.take_block().and_then(|index| Block::new(grid, index)) {
+            Some(block) => resident.push(block),
+            None => break,
+        }
+    }
+    resident.len() > before
+}
