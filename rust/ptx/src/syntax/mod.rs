@@ -1,8 +1,8 @@
 //! The PTX parser and its syntax tree.
 //!
-//! It is our own because every instruction has one generic shape here, so that PTX newer than
-//! this code still parses, and because it bounds what hostile text can cost: time and memory grow
-//! in proportion to the source, within the limits below.
+//! It is our own because the `ptx-parser` crate (0.1.6) knows only a handful of directives. Every
+//! instruction has one generic shape here, so that PTX newer than this code still parses. Time and
+//! memory grow in proportion to the source, within the limits below.
 
 mod ast;
 mod expression;
