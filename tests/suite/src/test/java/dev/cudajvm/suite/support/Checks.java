@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaException;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -39,6 +41,13 @@ public final class Checks {
     assertThat(catchThrowable(call)).isInstanceOf(IllegalStateException.class);
   }
 
+  /** Asserts that a call is refused for an index or count, which the message gives. */
+  public static void assertOutOfBounds(long badNumber, ThrowingCallable call) {
+    assertThat(catchThrowable(call))
+        .isExactlyInstanceOf(IndexOutOfBoundsException.class)
+        .hasMessageContaining(Long.toString(badNumber));
+  }
+
   /** Downloads a whole buffer as ints. */
   public static int[] intsOf(CudaBuffer buffer) throws CudaException {
     int[] values = new int[Math.toIntExact(buffer.getLength() / Integer.BYTES)];
@@ -51,6 +60,20 @@ public final class Checks {
     byte[] values = new byte[Math.toIntExact(buffer.getLength())];
     buffer.copyTo(values);
     return values;
+  }
+
+  /** Returns bytes that depend on nothing but their number. */
+  public static byte[] randomBytes(int length) {
+    byte[] bytes = new byte[length];
+    new SplittableRandom(length).nextBytes(bytes);
+    return bytes;
+  }
+
+  /** Compares arrays too long to print. */
+  public static void assertSameBytes(String what, byte[] actual, byte[] expected) {
+    assertThat(Arrays.mismatch(actual, expected))
+        .as("the first wrong byte of %d in %s", expected.length, what)
+        .isEqualTo(-1);
   }
 
   /** Waits for another thread to make a condition true. */
