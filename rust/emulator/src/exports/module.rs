@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use cudajvm_ptx::MAX_IMAGE_BYTES;
 
 use super::call;
-use super::jit_options::{self, Slot};
+use super::jit_options::{Slot, parse};
 use super::pointers::{Out, Text, array, array_mut, offer_both};
 use crate::driver::{Input, Reference};
 use crate::error::{Result, require};
@@ -45,8 +45,8 @@ exports! {
         module: Out<Handle>, data: *const u8, count: u32, keys: *const u32, values: *mut Slot,
     ) {
         // SAFETY: the image and the options are the caller's until this returns.
-        let (data, parsed) = unsafe { (image(data)?, jit_options::parse(count, keys, values)?) };
-        let ((options, outputs), mut report) = (parsed, Report::default());
+        let (data, (options, outputs)) = unsafe { (image(data)?, parse(count, keys, values)?) };
+        let mut report = Report::default();
         let result = module.fill(|| call()?.load_module(data, options, &mut report));
         outputs.write(&report);
         result
@@ -86,7 +86,7 @@ exports! {
 
     fn cuLinkCreate_v2(count: u32, keys: *const u32, values: *mut Slot, link: Out<Handle>) {
         // SAFETY: a linker's output options must stay valid until it is destroyed.
-        let (options, outputs) = unsafe { jit_options::parse(count, keys, values) }?;
+        let (options, outputs) = unsafe { parse(count, keys, values) }?;
         link.fill(|| call()?.create_link(options, Box::new(move |report| outputs.write(report))))
     }
 
@@ -95,8 +95,9 @@ exports! {
         count: u32, keys: *const u32, values: *mut Slot,
     ) {
         // SAFETY: the `len` bytes of data and the options are the caller's until this returns.
-        let (data, parsed) = unsafe { (array(data, len)?, jit_options::parse(count, keys, values)?) };
-        let ((options, outputs), mut report) = (parsed, Report::default());
+        let (data, (options, outputs)) =
+            unsafe { (array(data, len)?, parse(count, keys, values)?) };
+        let mut report = Report::default();
         let input = Input { kind, data, name: &name.or("input") };
         let result = call()?.add_to_link(link, input, options, &mut report);
         outputs.write(&report);
