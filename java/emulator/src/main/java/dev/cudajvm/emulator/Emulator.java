@@ -1,0 +1,150 @@
+package dev.cudajvm.emulator;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import com.ibm.cuda.Cuda;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Lets a test make the emulator's driver fail, and see what the code under test left behind.
+ *
+ * <p>The emulator is chosen with {@code -Dcudajvm.driver=emulator}. With any other driver, every
+ * method here throws {@link IllegalStateException}. What is fixed once CUDA has started is set by
+ * system properties instead: {@code cudajvm.emulator.devices}, {@code
+ * cudajvm.emulator.driverVersion} and {@code cudajvm.emulator.hide}.
+ *
+ * <p>Any thread may call these methods, and none waits for the device. A process has one emulator,
+ * so tests that use this class should not run in parallel with other CUDA tests.
+ *
+ * <p>A function is named as in the CUDA driver API, with or without its {@code _v2}. The name
+ * {@code "*"} stands for every function.
+ */
+public final class Emulator {
+  private Emulator() {}
+
+  /**
+   * What has been created and not yet released, on all devices together. It includes what the
+   * library keeps for itself, such as the staging memory of a recent large copy.
+   *
+   * @param deviceAllocations the device buffers, from a pool or not
+   * @param deviceBytes their total size
+   * @param pinnedAllocations the blocks of pinned host memory
+   * @param pinnedBytes their total size
+   * @param streams the streams, apart from default streams
+   * @param events the events
+   * @param modules the loaded modules
+   * @param linkers the linkers
+   * @param graphs the graphs, as captured or made executable
+   */
+  public record Resources(
+      long deviceAllocations,
+      long deviceBytes,
+      long pinnedAllocations,
+      long pinnedBytes,
+      long streams,
+      long events,
+      long modules,
+      long linkers,
+      long graphs) {}
+
+  /**
+   * Makes one coming call of a driver function, from whichever thread, do nothing and return an
+   * error. Several failures may be pending at once.
+   *
+   * @param function the function, such as {@code "cuMemAlloc"}
+   * @param nth which call from now fails; 1 is the next
+   * @param result the driver's number for the error, such as 2 for {@code CUDA_ERROR_OUT_OF_MEMORY}
+   * @throws IllegalArgumentException if the emulator has no such function, or a number is below 1
+   */
+  public static void failCall(String function, long nth, int result) {
+    if (function.contains(",") || function.contains(":")) {
+      throw new IllegalArgumentException("'" + function + "' is not the name of one function");
+    }
+    control("fail", function + ":" + nth + ":" + result);
+  }
+
+  /** Drops the failures that {@link #failCall} has pending. */
+  public static void clearFailures() {
+    control("reset", "");
+  }
+
+  /**
+   * Changes the size of every device's memory. What is already allocated stays, even if it no
+   * longer fits.
+   *
+   * @param bytes the new size
+   * @throws IllegalArgumentException if it is negative
+   */
+  public static void setMemorySize(long bytes) {
+    control("memory", Long.toString(bytes));
+  }
+
+  /**
+   * Counts the calls of a driver function so far, failed ones included.
+   *
+   * @param function the function, such as {@code "cuLaunchKernel"}
+   * @return the number of calls
+   * @throws IllegalArgumentException if the emulator has no such function
+   */
+  public static long getCallCount(String function) {
+    return Long.parseLong(control("calls", requireNonNull(function)));
+  }
+
+  /**
+   * Counts what is live. Comparing the figures before and after some work finds its leaks.
+   *
+   * @return the figures at this moment
+   */
+  public static Resources getLiveResources() {
+    Map<String, Long> live =
+        items("live")
+            .map(item -> item.split("=", 2))
+            .collect(toMap(pair -> pair[0], pair -> Long.valueOf(pair[1])));
+    return new Resources(
+        requireNonNull(live.get("deviceAllocations")),
+        requireNonNull(live.get("deviceBytes")),
+        requireNonNull(live.get("pinnedAllocations")),
+        requireNonNull(live.get("pinnedBytes")),
+        requireNonNull(live.get("streams")),
+        requireNonNull(live.get("events")),
+        requireNonNull(live.get("modules")),
+        requireNonNull(live.get("links")),
+        requireNonNull(live.get("graphs")));
+  }
+
+  /**
+   * Lists the devices that have a context, which on a GPU takes time and memory to create.
+   *
+   * @return their numbers, in order
+   */
+  public static List<Integer> getDevicesWithContext() {
+    return items("contexts").map(Integer::valueOf).toList();
+  }
+
+  private static Stream<String> items(String key) {
+    String list = control(key, "");
+    return list.isEmpty() ? Stream.empty() : Stream.of(list.split(",", -1));
+  }
+
+  /** Reflection keeps this hook out of the core's public API. */
+  private static String control(String key, String value) {
+    try {
+      Class<?> driver = Class.forName("com.ibm.cuda.Driver", true, Cuda.class.getClassLoader());
+      Method control = driver.getDeclaredMethod("controlEmulator", String.class, String.class);
+      control.setAccessible(true);
+      return (String) control.invoke(null, key, value);
+    } catch (InvocationTargetException e) {
+      if (e.getCause() instanceof RuntimeException refusal) {
+        throw refusal;
+      }
+      throw new IllegalStateException("The emulator could not be reached", e.getCause());
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("cudajvm and cudajvm-emulator must have the same version", e);
+    }
+  }
+}
