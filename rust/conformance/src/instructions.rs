@@ -59,7 +59,7 @@ impl Table {
     }
 
     fn case(&mut self, title: &str, form: &str) -> Result<Case> {
-        let (code, types, tolerance) = match form.split("::").map(str::trim).collect::<Vec<_>>()[..]
+        let (code, types, tolerance) = match form.split(" :: ").map(str::trim).collect::<Vec<_>>()[..]
         {
             [code, types] => (code, types, ""),
             [code, types, tolerance] => (code, types, tolerance),
