@@ -1,0 +1,100 @@
+package dev.cudajvm.examples;
+
+import com.ibm.cuda.Cuda;
+import com.ibm.cuda.CudaBuffer;
+import com.ibm.cuda.CudaDevice;
+import com.ibm.cuda.CudaDeviceAttribute;
+import com.ibm.cuda.CudaException;
+import com.ibm.cuda.CudaGrid;
+import com.ibm.cuda.CudaKernel;
+import com.ibm.cuda.CudaModule;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Random;
+
+/** Lists the GPUs, runs two kernels and checks their results. With no GPU it uses the emulator. */
+public final class Demo {
+  private static final int COUNT = 1 << 20;
+
+  private Demo() {}
+
+  /** Exits with a status other than 0 if a result is wrong. */
+  public static void main(String[] args) throws CudaException, IOException, InterruptedException {
+    if (!Cuda.isAvailable() && System.getProperty("cudajvm.driver") == null) {
+      System.out.println("No GPU: " + Cuda.getUnavailableReason().orElseThrow());
+      System.exit(runOnEmulator());
+    }
+    if (Cuda.isEmulated()) {
+      System.out.println("Using the emulator: the kernels run on the CPU.");
+    }
+    for (CudaDevice device : Cuda.getDevices()) {
+      System.out.printf(
+          "Device %d: %s, %s, %d multiprocessors, %d MiB%n",
+          device.getDeviceId(),
+          device.getName(),
+          device.getComputeCapability(),
+          device.getAttribute(CudaDeviceAttribute.MULTIPROCESSOR_COUNT),
+          device.getTotalMemory() >> 20);
+    }
+    CudaDevice device = new CudaDevice(0);
+    try (var module = new CudaModule(device, Demo.class.getResourceAsStream("/saxpy.ptx"))) {
+      saxpy(device, new CudaKernel(module, "saxpy"));
+      sum(device, new CudaKernel(module, "sum"));
+    }
+  }
+
+  /** A JVM chooses its driver once, so changing it takes another. */
+  private static int runOnEmulator() throws IOException, InterruptedException {
+    return new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "--enable-native-access=ALL-UNNAMED",
+            "-Dcudajvm.driver=emulator",
+            "-cp",
+            System.getProperty("java.class.path"),
+            Demo.class.getName())
+        .inheritIO()
+        .start()
+        .waitFor();
+  }
+
+  private static void saxpy(CudaDevice device, CudaKernel kernel) throws CudaException {
+    Random random = new Random(1);
+    float[] x = new float[COUNT];
+    float[] y = new float[COUNT];
+    float[] expected = new float[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+      x[i] = random.nextFloat();
+      y[i] = random.nextFloat();
+      expected[i] = Math.fma(2.5f, x[i], y[i]);
+    }
+    try (var deviceX = new CudaBuffer(device, (long) COUNT * Float.BYTES);
+        var deviceY = new CudaBuffer(device, (long) COUNT * Float.BYTES)) {
+      deviceX.copyFrom(x);
+      deviceY.copyFrom(y);
+      kernel.launch(kernel.gridFor(COUNT), COUNT, 2.5f, deviceX, deviceY);
+      deviceY.copyTo(y);
+    }
+    report("saxpy of " + COUNT + " floats", Arrays.equals(y, expected));
+  }
+
+  private static void sum(CudaDevice device, CudaKernel kernel) throws CudaException {
+    int[] values = new Random(2).ints(COUNT).toArray();
+    long[] total = {0};
+    try (var deviceValues = new CudaBuffer(device, (long) COUNT * Integer.BYTES);
+        var deviceTotal = new CudaBuffer(device, Long.BYTES)) {
+      deviceValues.copyFrom(values);
+      deviceTotal.copyFrom(total);
+      kernel.launch(new CudaGrid(COUNT / 256, 256), COUNT, deviceValues, deviceTotal);
+      deviceTotal.copyTo(total);
+    }
+    report("sum of " + COUNT + " ints", total[0] == Arrays.stream(values).asLongStream().sum());
+  }
+
+  private static void report(String work, boolean isRight) {
+    if (!isRight) {
+      throw new IllegalStateException(work + " differs from Java's result");
+    }
+    System.out.println(work + ": matches Java's result");
+  }
+}
