@@ -1,5 +1,102 @@
-//! Entry points for compiling CUDA C++.
+//! Entry points for compiling CUDA C++. They need no driver.
 
-pub fn natives() -> Vec<crate::entry::Native> {
-    Vec::new()
+use cudajvm_driver::Error;
+use cudajvm_driver::compiler::{
+    CompileError, Compiler, Goal, Kind, Output, Program, Settings, decode_source,
+};
+use cudajvm_ptx::{Capability, Target};
+use jni::objects::JObject;
+use jni::sys::jobject;
+use jni::{jni_sig, jni_str};
+
+use crate::convert::IntoJava;
+use crate::entry::{Call, Outcome, Thrown};
+
+natives! {
+    fn sourceDecode(bytes: Vec<u8>) -> String {
+        Ok(decode_source(&bytes))
+    }
+
+    fn compilerFind(library: Option<String>, cache_folder: Option<String>, cache_bytes: u64, numbers: Vec<u32>) -> Vec<String> {
+        let found = compiler(library, cache_folder, cache_bytes).installation(goal(&numbers))?;
+        let head = [found.to_string(), found.path.display().to_string(), found.version.number().to_string()];
+        Ok(head.into_iter().chain(found.classes.iter().map(Capability::to_string)).collect())
+    }
+
+    fn programCompile(
+        library: Option<String>, cache_folder: Option<String>, cache_bytes: u64, numbers: Vec<u32>,
+        name: String, source: String, header_names: Vec<String>, header_texts: Vec<String>,
+        options: Vec<String>, name_expressions: Vec<String>,
+    ) -> Output {
+        let goal = goal(&numbers).expect("a compilation has a goal");
+        let headers = header_names.into_iter().zip(header_texts).collect();
+        let program = Program { name, source, headers, options, name_expressions };
+        Ok(compiler(library, cache_folder, cache_bytes).compile(&program, goal)?)
+    }
+}
+
+fn compiler(library: Option<String>, cache_folder: Option<String>, cache_bytes: u64) -> Compiler {
+    Compiler::new(Settings {
+        library: library.map(Into::into),
+        cache_folder: cache_folder.map(Into::into),
+        cache_bytes,
+    })
+}
+
+/// Reads what `CompilerNative.goal` wrote.
+fn goal(numbers: &[u32]) -> Option<Goal> {
+    match *numbers {
+        [target, cubin] => Some(Goal::Named(
+            Target::from_driver_value(target),
+            if cubin != 0 { Kind::Cubin } else { Kind::Ptx },
+        )),
+        [major, minor, driver_version, emulated] => Some(Goal::Device {
+            capability: Capability { major, minor },
+            driver_version,
+            emulated: emulated != 0,
+        }),
+        _ => None,
+    }
+}
+
+impl From<CompileError> for Thrown {
+    fn from(error: CompileError) -> Self {
+        match error {
+            CompileError::Misuse(message) => Self::Argument(message),
+            _ => Self::Cuda(Error::new(error.status(), error)),
+        }
+    }
+}
+
+impl IntoJava for Output {
+    type Raw = jobject;
+
+    fn descriptor() -> String {
+        "Lcom/ibm/cuda/CompilerNative$Compiled;".into()
+    }
+
+    fn into_java(self, call: Call) -> Outcome<jobject> {
+        let fields = [
+            self.code.image.into_java(call)?,
+            self.code.log.into_java(call)?,
+            self.code.lowered_names.into_java(call)?,
+            self.target.to_string().into_java(call)?,
+        ];
+        call.with_env(|env| {
+            // SAFETY: the conversions have just made these local references, and nothing else holds them.
+            let [image, log, names, target] =
+                fields.map(|field| unsafe { JObject::from_raw(env, field) });
+            let class = env.find_class(jni_str!("com/ibm/cuda/CompilerNative$Compiled"))?;
+            let signature =
+                jni_sig!("([BLjava/lang/String;[Ljava/lang/String;Ljava/lang/String;Z)V");
+            let arguments = [
+                (&image).into(),
+                (&log).into(),
+                (&names).into(),
+                (&target).into(),
+                self.cached.into(),
+            ];
+            Ok(env.new_object(class, signature, &arguments)?.into_raw())
+        })
+    }
 }

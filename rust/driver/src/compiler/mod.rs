@@ -1,1 +1,164 @@
-//! Compiling CUDA C++ with NVRTC.
+//! CUDA C++ to PTX or a cubin through NVRTC, behind a disk cache.
+//!
+//! Nothing here needs a driver or a GPU. A cache hit does not load NVRTC either, which is a
+//! library of over 100 MB: what an installation can do is cached beside the programs.
+
+mod cache;
+mod choice;
+mod error;
+mod includes;
+mod installation;
+mod nvrtc;
+mod program;
+mod record;
+mod search;
+
+use std::path::PathBuf;
+
+use cudajvm_ptx::Target;
+
+use cache::Cache;
+use choice::Plan;
+pub use choice::{Goal, Kind};
+pub use error::CompileError;
+pub use installation::{Installation, Version};
+use nvrtc::Nvrtc;
+pub use program::{Code, MAX_SOURCE_BYTES, Program, decode_source};
+use record::{Key, KeyBuilder};
+use search::Search;
+
+/// What the user has configured.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The one NVRTC library to use; without it the usual places are searched.
+    pub library: Option<PathBuf>,
+    /// The folder to keep the cache under; without it, one in the user's cache folder.
+    pub cache_folder: Option<PathBuf>,
+    /// The most that the cache may hold; 0 turns it off.
+    pub cache_bytes: u64,
+}
+
+/// A compiled program and how it came about.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// The image, log and names.
+    pub code: Code,
+    /// The target that it was compiled for.
+    pub target: Target,
+    /// Whether it came from the disk cache.
+    pub cached: bool,
+}
+
+/// Finds NVRTC and compiles with it. Cheap to make; loaded libraries are shared by the process.
+pub struct Compiler {
+    search: Search,
+    cache: Cache,
+}
+
+impl Compiler {
+    /// A compiler with these settings and the process's environment.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            search: Search::new(settings.library, |name| std::env::var_os(name)),
+            cache: Cache::open(settings.cache_folder, settings.cache_bytes),
+        }
+    }
+
+    /// The NVRTC that `goal` would be compiled with; for `None`, the first usable one.
+    pub fn installation(&self, goal: Option<Goal>) -> Result<Installation, CompileError> {
+        if let Some(goal) = goal {
+            return Ok(self.choose(goal)?.0);
+        }
+        let mut broken = Vec::new();
+        let first = self.installations(&mut broken).next();
+        first.ok_or_else(|| CompileError::absent(&self.search, &broken))
+    }
+
+    /// Compiles `program`, or takes the result of an earlier compilation from the cache.
+    pub fn compile(&self, program: &Program, goal: Goal) -> Result<Output, CompileError> {
+        program.validate()?;
+        let (installation, plan) = self.choose(goal)?;
+        let toolkit_headers = self.search.include_folders(&installation.path);
+        let options = program.full_options(plan, &toolkit_headers);
+        let current_key = || self.key(program, &options, &installation, &toolkit_headers);
+        let output = |code, cached| Output {
+            code,
+            target: plan.target,
+            cached,
+        };
+
+        let key = current_key();
+        if let Some(code) = key.and_then(|key| Code::decode(&self.cache.load(key)?)) {
+            return Ok(output(code, true));
+        }
+        let code = Nvrtc::load(&installation.path)
+            .map_err(|cause| {
+                CompileError::Absent(format!("{installation} cannot be used: {cause}"))
+            })?
+            .compile(program, &options, plan.kind)
+            .map_err(|failure| {
+                CompileError::rejected(failure, &program.name, plan.target, &installation)
+            })?;
+        // A header that was edited during the compilation leaves it unknown which text was read.
+        if let Some(key) = key.filter(|&key| current_key() == Some(key)) {
+            self.cache.store(key, &code.encode());
+        }
+        Ok(output(code, false))
+    }
+
+    /// A digest of everything that decides the output, or `None` if it must not be cached.
+    fn key(
+        &self,
+        program: &Program,
+        options: &[String],
+        installation: &Installation,
+        toolkit_headers: &[PathBuf],
+    ) -> Option<Key> {
+        if !self.cache.is_enabled() {
+            return None;
+        }
+        let mut key = KeyBuilder::new("program");
+        key.add(installation.identity);
+        key.add_all(options);
+        program.describe(&mut key);
+        match includes::describe(program, toolkit_headers, &mut key) {
+            Ok(()) => Some(key.finish()),
+            Err(reason) => {
+                log::debug!("{} is not cached: {reason}", program.name);
+                None
+            }
+        }
+    }
+
+    fn choose(&self, goal: Goal) -> Result<(Installation, Plan), CompileError> {
+        let mut suitable = Vec::new();
+        let mut unsuitable = Vec::new();
+        let mut broken = Vec::new();
+        for installation in self.installations(&mut broken) {
+            match goal.plan(installation.version, &installation.classes) {
+                Some(plan) if plan.is_ideal() => return Ok((installation, plan)),
+                Some(plan) => suitable.push((installation, plan)),
+                None => unsuitable.push(installation),
+            }
+        }
+        match suitable.into_iter().min_by_key(|(_, plan)| plan.fit) {
+            Some(best) => Ok(best),
+            None if unsuitable.is_empty() => Err(CompileError::absent(&self.search, &broken)),
+            None => Err(CompileError::unsupported(goal, &unsuitable, &broken)),
+        }
+    }
+
+    /// The usable installations in order of preference, each examined only when it is asked for.
+    fn installations<'a>(
+        &'a self,
+        broken: &'a mut Vec<String>,
+    ) -> impl Iterator<Item = Installation> + 'a {
+        self.search.libraries().filter_map(|path| {
+            Installation::examine(&path, &self.cache)
+                .inspect_err(|cause| {
+                    broken.push(format!("{} cannot be used: {cause}", path.display()))
+                })
+                .ok()
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! Why a compilation did not happen, in words that say what to do about it.
+
+use std::fmt;
+
+use cudajvm_ptx::Target;
+
+use super::choice::Goal;
+use super::installation::Installation;
+use super::nvrtc::Failure;
+use super::search::Search;
+use crate::Status;
+
+const HOW_TO_INSTALL: &str = "Install it with `pip install nvidia-cuda-nvrtc nvidia-cuda-runtime` \
+    (for a CUDA 12 driver, add -cu12 to both names), with `conda install -c conda-forge cuda-nvrtc \
+    cuda-cudart-dev`, or as part of the CUDA toolkit; or set -Dcudajvm.nvrtc to the library's path.";
+
+/// The headers that people most often lack, with the Python package that holds each.
+const HEADER_PACKAGES: [(&str, &str); 7] = [
+    ("cuda_fp", "nvidia-cuda-runtime"),
+    ("cuda_bf16.h", "nvidia-cuda-runtime"),
+    ("cooperative_groups", "nvidia-cuda-runtime"),
+    ("mma.h", "nvidia-cuda-runtime"),
+    ("crt/", "nvidia-cuda-crt"),
+    ("cuda/", "nvidia-cuda-cccl"),
+    ("nv/target", "nvidia-cuda-cccl"),
+];
+
+/// A failure to compile. Each variant holds the whole message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CompileError {
+    /// The request is malformed, whatever compiler is installed.
+    Misuse(String),
+    /// There is no usable NVRTC.
+    Absent(String),
+    /// No installed NVRTC knows the target.
+    Unsupported(String),
+    /// NVRTC refused the program or its options; the message carries the log.
+    Rejected(String),
+}
+
+impl CompileError {
+    /// The driver's result with the same meaning.
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Misuse(_) => Status::INVALID_VALUE,
+            Self::Absent(_) => Status::JIT_COMPILER_NOT_FOUND,
+            Self::Unsupported(_) => Status::NOT_SUPPORTED,
+            Self::Rejected(_) => Status::INVALID_SOURCE,
+        }
+    }
+
+    pub(super) fn absent(search: &Search, broken: &[String]) -> Self {
+        if search.is_explicit() {
+            return Self::Absent(format!(
+                "The NVRTC named by cudajvm.nvrtc is not usable, and no other is tried while that is set: {}",
+                broken.join("; ")
+            ));
+        }
+        let places = indented(search.describe().iter().chain(broken));
+        Self::Absent(format!(
+            "NVRTC, NVIDIA's run-time compiler, was not found. Looked in:{places}\n{HOW_TO_INSTALL}"
+        ))
+    }
+
+    pub(super) fn unsupported(goal: Goal, found: &[Installation], broken: &[String]) -> Self {
+        let abilities = found.iter().map(|installation| {
+            let classes: Vec<_> = installation
+                .classes
+                .iter()
+                .map(ToString::to_string)
+                .collect();
+            format!("{installation} compiles for {}", classes.join(", "))
+        });
+        let found = indented(abilities.chain(broken.iter().cloned()));
+        Self::Unsupported(format!(
+            "No installed NVRTC compiles for {goal}:{found}\nInstall a version that does \
+             (CUDA 13 dropped the classes below sm_75, and the `f` targets need 12.9), or name one with -Dcudajvm.nvrtc."
+        ))
+    }
+
+    pub(super) fn rejected(
+        failure: Failure,
+        name: &str,
+        target: Target,
+        compiler: &Installation,
+    ) -> Self {
+        let Failure { cause, log } = failure;
+        let mut message = format!("Cannot compile {name} for {target} with {compiler}: {cause}");
+        for part in [
+            log.trim_end(),
+            &missing_header_remedy(&log).unwrap_or_default(),
+        ] {
+            if !part.is_empty() {
+                message.push('\n');
+                message.push_str(part);
+            }
+        }
+        Self::Rejected(message)
+    }
+}
+
+fn indented(lines: impl Iterator<Item = impl fmt::Display>) -> String {
+    lines.fold(String::new(), |text, line| format!("{text}\n  {line}"))
+}
+
+fn missing_header_remedy(log: &str) -> Option<String> {
+    let (_, rest) = log.split_once("open source file \"")?;
+    let (header, _) = rest.split_once('"')?;
+    let package = HEADER_PACKAGES
+        .iter()
+        .find(|(prefix, _)| header.starts_with(prefix));
+    Some(match package {
+        Some((_, package)) => format!(
+            "{header} comes with the CUDA toolkit or with `pip install {package}`. Install it beside NVRTC, \
+             or name its folder with the option -I."
+        ),
+        None => format!(
+            "Add {header} to the program as a header, or name its folder with the option -I. \
+             NVRTC has no C or C++ standard library: use <cuda/std/...> for that."
+        ),
+    })
+}
+
+impl fmt::Display for CompileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Misuse(text)
+        | Self::Absent(text)
+        | Self::Unsupported(text)
+        | Self::Rejected(text)) = self;
+        f.write_str(text)
+    }
+}
+
+impl std::error::Error for CompileError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_toolkit_header_names_its_package() {
+        let log = r#"k.cu(1): catastrophic error: cannot open source file "cuda_fp16.h""#;
+        assert!(
+            missing_header_remedy(log)
+                .unwrap()
+                .contains("pip install nvidia-cuda-runtime")
+        );
+    }
+
+    #[test]
+    fn another_missing_header_points_at_the_include_path() {
+        let log = r#"error: could not open source file "stdint.h" (no directories in search list)"#;
+        assert!(
+            missing_header_remedy(log)
+                .unwrap()
+                .starts_with("Add stdint.h to the program")
+        );
+        assert_eq!(missing_header_remedy("error: expected a ;"), None);
+    }
+}
