@@ -1,0 +1,108 @@
+package com.ibm.cuda;
+
+import java.util.Collection;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The native side of {@link CudaProgram}, and the properties that configure it. */
+final class CompilerNative {
+  private static final String LIBRARY = "cudajvm.nvrtc";
+  private static final String CACHE_FOLDER = "cudajvm.cache.dir";
+  private static final String CACHE_BYTES = "cudajvm.cache.bytes";
+  private static final long DEFAULT_CACHE_BYTES = 256L << 20;
+
+  private CompilerNative() {}
+
+  /** What a compilation gave. Native code calls the constructor. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared, and its arrays never escape.
+  record Compiled(byte[] image, String log, String[] loweredNames, String target, boolean cached) {}
+
+  /** The goal of running on a device. */
+  static int[] goal(CudaDevice device) throws CudaException {
+    ComputeCapability capability = device.getComputeCapability();
+    int emulated = Cuda.isEmulated() ? 1 : 0;
+    return new int[] {capability.major(), capability.minor(), Cuda.getDriverVersion(), emulated};
+  }
+
+  /** The goal of making code for exactly one target. */
+  static int[] goal(CudaJitTarget target, boolean cubin) {
+    return new int[] {target.getDriverValue(), cubin ? 1 : 0};
+  }
+
+  /**
+   * Finds the NVRTC for a goal, or for an empty goal the first usable one.
+   *
+   * @return its description, path and version, and then the name of each class that it knows
+   */
+  static String[] find(int[] goal) throws CudaException {
+    Driver.requireLibrary();
+    return compilerFind(property(LIBRARY), property(CACHE_FOLDER), cacheBytes(), goal);
+  }
+
+  static Compiled compile(
+      int[] goal,
+      String name,
+      String source,
+      Map<String, String> headers,
+      Collection<String> options,
+      Collection<String> nameExpressions)
+      throws CudaException {
+    Driver.requireLibrary();
+    return programCompile(
+        property(LIBRARY),
+        property(CACHE_FOLDER),
+        cacheBytes(),
+        goal,
+        name,
+        source,
+        array(headers.keySet()),
+        array(headers.values()),
+        array(options),
+        array(nameExpressions));
+  }
+
+  private static String[] array(Collection<String> strings) {
+    return strings.toArray(new String[0]);
+  }
+
+  /** A launch script that expands an unset variable gives an empty value, and means none. */
+  private static @Nullable String property(String name) {
+    String value = System.getProperty(name, "");
+    return value.isEmpty() ? null : value;
+  }
+
+  private static long cacheBytes() {
+    String value = property(CACHE_BYTES);
+    if (value == null) {
+      return DEFAULT_CACHE_BYTES;
+    }
+    try {
+      return Long.parseUnsignedLong(value);
+    } catch (NumberFormatException e) {
+      Log.warn(
+          CACHE_BYTES + "=" + value + " is not a number of bytes; using " + DEFAULT_CACHE_BYTES,
+          null);
+      return DEFAULT_CACHE_BYTES;
+    }
+  }
+
+  /** Decodes a source file: UTF-8, or what its byte-order mark says. */
+  static native String sourceDecode(byte[] bytes);
+
+  private static native String[] compilerFind(
+      @Nullable String library, @Nullable String cacheFolder, long cacheBytes, int[] goal)
+      throws CudaException;
+
+  private static native Compiled programCompile(
+      @Nullable String library,
+      @Nullable String cacheFolder,
+      long cacheBytes,
+      int[] goal,
+      String name,
+      String source,
+      String[] headerNames,
+      String[] headerTexts,
+      String[] options,
+      String[] nameExpressions)
+      throws CudaException;
+}
