@@ -60,6 +60,23 @@ pub(super) fn select(opcode: &str, modifiers: &mut Modifiers<'_>) -> Result<Oper
     }
 }
 
+/// Takes a comparison such as `.lt`, for whole numbers.
+pub(super) fn integer_relation(
+    modifiers: &mut Modifiers<'_>,
+) -> Result<impl Fn(i128, i128) -> bool + Copy + use<>, Refusal> {
+    let relation = modifiers.require(&RELATIONS)?;
+    Ok(move |a: i128, b: i128| outcome_of(a.partial_cmp(&b)) & relation != 0)
+}
+
+fn outcome_of(order: Option<Ordering>) -> u64 {
+    match order {
+        Some(Ordering::Less) => LESS,
+        Some(Ordering::Equal) => EQUAL,
+        Some(Ordering::Greater) => GREATER,
+        None => UNORDERED,
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Operands {
     Integer(Integer),
@@ -76,19 +93,13 @@ impl Operands {
     }
 
     fn outcome(self, a: u64, b: u64) -> u64 {
-        let order = match self {
+        outcome_of(match self {
             Self::Integer(int) => Some(int.rank(a).cmp(&int.rank(b))),
             Self::Float { format, flushes } => {
                 let read = |bits| format.value(format.flush_if(flushes, bits));
                 read(a).partial_cmp(&read(b))
             }
-        };
-        match order {
-            Some(Ordering::Less) => LESS,
-            Some(Ordering::Equal) => EQUAL,
-            Some(Ordering::Greater) => GREATER,
-            None => UNORDERED,
-        }
+        })
     }
 }
 

@@ -154,8 +154,8 @@ fn between_floats(
         f64::INFINITY
     };
     let finish = Finish::read(modifiers);
-    // `.ftz` applies to singles alone, on either side.
-    let flushes_input = finish.flushes && from == Format::F32;
+    // `.ftz` applies to singles alone, and hardware ignores it on the way to a half.
+    let flushes_input = finish.flushes && from == Format::F32 && to != Format::F16;
     let finish = Finish {
         flushes: finish.flushes && to == Format::F32,
         ..finish
@@ -197,30 +197,31 @@ fn convert_nan(to: Format, from: Format, bits: u64) -> u64 {
 fn to_tensor_float(modifiers: &mut Modifiers<'_>) -> Result<Operation, Refusal> {
     const DROPPED: u32 = (1 << 13) - 1;
     const HALF: u32 = 1 << 12;
+    // Hardware has no `.rna`, and the integer code that stands in for it treats a NaN like infinity.
     let keeps_payload = modifiers.has("rna");
     let bias = modifiers.require::<fn(u32) -> u32>(&[
         ("rna", |_| HALF),
         ("rn", |bits| HALF - 1 + (bits >> 13 & 1)),
         ("rz", |_| 0),
     ])?;
-    let largest = if modifiers.take("satfinite") {
-        f32::MAX
-    } else {
-        f32::INFINITY
-    };
+    let stays_finite = modifiers.take("satfinite");
     let rectifies = modifiers.take("relu");
     let from = modifiers.ty_among(&[Type::F32])?;
     let function = costly(move |[a, ..]| {
         let bits = a as u32;
         let rounded = match f32::from_bits(bits) {
             value if value.is_nan() && keeps_payload => bits,
-            value if value.is_nan() => Format::F32.nan() as u32,
+            value if value.is_nan() => return (Format::F32.nan() as u32 & !DROPPED).into(),
             value if rectifies && value <= 0.0 => 0,
-            _ => f32::from_bits((bits + bias(bits)) & !DROPPED)
-                .clamp(-largest, largest)
-                .to_bits(),
-        };
-        (rounded & !DROPPED).into()
+            _ => bits + bias(bits),
+        } & !DROPPED;
+        let overflows = stays_finite && !f32::from_bits(rounded).is_finite();
+        (if overflows {
+            rounded - (DROPPED + 1)
+        } else {
+            rounded
+        })
+        .into()
     });
     Ok(Operation::new(Type::B32, &[from], function))
 }

@@ -11,6 +11,7 @@ mod float;
 mod format;
 mod integer;
 mod rounded;
+mod video;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use crate::modifiers::{Modifiers, Refusal};
 pub(crate) use atomic::{AtomicUpdate, atomic_update};
 pub(crate) use format::{Format, Round};
 pub(crate) use integer::Integer;
+pub(crate) use video::{video, video_family};
 
 /// Computes the given lanes of a result from up to four inputs. It may write the other lanes too.
 pub(crate) type Lanewise = Arc<dyn Fn([&Row; 4], Lanes, &mut Row) + Send + Sync>;

@@ -171,6 +171,9 @@ impl<'a> FunctionDecoder<'_, 'a> {
         if modifiers.take_any(&["commit_group", "wait_group", "wait_all"]) {
             return Ok(());
         }
+        if let (true, [address]) = (modifiers.take("mbarrier"), operands) {
+            return self.arrive_after_copies(modifiers, address);
+        }
         let operands = without_hints(modifiers, operands);
         let [
             to,

@@ -69,6 +69,65 @@ impl<'a> FunctionDecoder<'_, 'a> {
         Ok(operation)
     }
 
+    /// The `lop3` that also sets a predicate, from whether its result is zero.
+    pub fn look_up_and_test(
+        &mut self,
+        modifiers: &mut Modifiers<'a>,
+        operands: &'a [Operand<'a>],
+    ) -> Result<(), Refusal> {
+        let [results, inputs @ .., other] = exactly::<6>(operands)?;
+        let is_and = modifiers.require(&[("and", true), ("or", false)])?;
+        let look_up = arithmetic::select("lop3", modifiers, inputs.len())?.function;
+        let inputs = inputs
+            .iter()
+            .map(|input| self.source(input, Type::B32))
+            .collect::<Result<Vec<_>, _>>()?;
+        let (other, input) = (
+            self.source(other, Type::Pred)?,
+            self.computed(look_up, &inputs),
+        );
+        let test = costly(move |[bits, other, ..]| {
+            let is_set = u64::from(bits as u32 != 0);
+            if is_and {
+                is_set & other
+            } else {
+                is_set | other
+            }
+        });
+        let (result, predicate) = self.result_pair(results, Type::B32)?;
+        self.emit(Op::compute(test, predicate, &[input, other]));
+        self.emit(Op::Copy { result, input });
+        Ok(())
+    }
+
+    pub fn video(
+        &mut self,
+        family: (&str, u32),
+        modifiers: &mut Modifiers<'a>,
+        operands: &'a [Operand<'a>],
+    ) -> Result<(), Refusal> {
+        if !(3..=4).contains(&operands.len()) {
+            return Err(wrong_count(4, operands.len()));
+        }
+        let mut selectors = [None; 3];
+        let mut sources = Vec::new();
+        for (index, operand) in operands.iter().enumerate() {
+            sources.push(match (operand, selectors.get_mut(index)) {
+                (&Operand::Component(name, part), Some(selector)) => {
+                    *selector = Some(part);
+                    Source::Register(self.typed_register(name, Type::B32)?)
+                }
+                _ if index == 0 => Source::Register(self.result(operand, Type::B32)?),
+                _ => self.source(operand, Type::B32)?,
+            });
+        }
+        let function = arithmetic::video(family, modifiers, selectors)?;
+        if let [Source::Register(result), ref inputs @ ..] = *sources {
+            self.emit(Op::compute(function, result, inputs));
+        }
+        Ok(())
+    }
+
     pub fn mov(
         &mut self,
         modifiers: &mut Modifiers<'a>,

@@ -4,6 +4,7 @@ use cudajvm_ptx::syntax::{self, Statement, Type, Variable};
 
 use super::scope::{Binding, Location, Scopes, Stored};
 use super::{ModuleDecoder, defined_twice, extent_of, invalid, layout};
+use crate::arithmetic::video_family;
 use crate::code::{
     Control, Extent, Function, Guard, Instruction, MAX_LOCAL_BYTES, Op, Register, Service, Slot,
     Source, Space,
@@ -291,6 +292,10 @@ impl<'a> FunctionDecoder<'_, 'a> {
             "ld" | "ldu" => self.load(modifiers, operands),
             "st" => self.store(modifiers, operands),
             "atom" | "red" => self.atomic(opcode, modifiers, operands),
+            "mbarrier" => self.mbarrier(modifiers, operands),
+            "lop3" if modifiers.has("and") || modifiers.has("or") => {
+                self.look_up_and_test(modifiers, operands)
+            }
             "cp" => self.copy_async(modifiers, operands),
             "alloca" | "stacksave" | "stackrestore" => self.stack(opcode, modifiers, operands),
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => {
@@ -311,7 +316,10 @@ impl<'a> FunctionDecoder<'_, 'a> {
                 modifiers.ignore(|_| true);
                 Ok(())
             }
-            _ => self.compute(instruction, modifiers),
+            _ => match video_family(opcode) {
+                Some(family) => self.video(family, modifiers, operands),
+                None => self.compute(instruction, modifiers),
+            },
         }
     }
 
@@ -396,7 +404,12 @@ fn unemulated_family(opcode: &str, modifiers: &Modifiers<'_>) -> Option<&'static
         "multimem" => Some("multicast-memory"),
         "tensormap" => Some("bulk-copy"),
         "mapa" | "getctarank" | "clusterlaunchcontrol" => Some("cluster"),
-        _ if modifiers.has("bulk") => Some("bulk-copy"),
+        _ if ["bulk", "expect_tx", "complete_tx"]
+            .iter()
+            .any(|name| modifiers.has(name)) =>
+        {
+            Some("bulk-copy")
+        }
         "barrier" if modifiers.has("cluster") => Some("cluster"),
         _ if modifiers.has("shared::cluster") => Some("cluster"),
         _ => None,

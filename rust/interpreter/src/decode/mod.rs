@@ -5,6 +5,7 @@ mod compute;
 mod control;
 mod function;
 mod layout;
+mod mbarrier;
 mod operands;
 mod scope;
 mod special;
@@ -15,6 +16,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::rc::Rc;
 
+use cudajvm_ptx::Variant;
 use cudajvm_ptx::syntax::{self, Linkage};
 
 use crate::arithmetic::Operation;
@@ -60,7 +62,12 @@ pub(crate) fn decode<'a>(
     let mut kernels = Vec::new();
     for index in 0..decoder.functions.len() as u32 {
         let kernel = function::decode(&mut decoder, index)?;
-        kernels.extend(kernel.map(|info| (index, info)));
+        if let Some(info) = kernel {
+            if module.target.variant == Variant::Plain {
+                decoder.check_shared_size(index as usize)?;
+            }
+            kernels.push((index, info));
+        }
     }
     Ok((decoder.program, kernels))
 }
@@ -114,6 +121,24 @@ impl<'a> ModuleDecoder<'a> {
             Some(_) => Err(defined_twice(name, line)),
             None => Ok(()),
         }
+    }
+
+    /// Counts only what the kernel itself names. What its callees add is known at its first launch.
+    fn check_shared_size(&self, kernel: usize) -> Result<(), LoadError> {
+        const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
+        let used = self.program.functions[kernel].uses.shared_variables.iter();
+        let sizes = used.map(|&index| self.program.shared_variables[index as usize].extent.size);
+        let bytes = sizes.fold(0, u64::saturating_add);
+        if bytes <= MAX_STATIC_SHARED_BYTES {
+            return Ok(());
+        }
+        let syntax::Function { name, line, .. } = *self.functions[kernel];
+        Err(invalid(
+            line,
+            format_args!(
+                "{name} declares {bytes} bytes of shared memory, past the limit of {MAX_STATIC_SHARED_BYTES}"
+            ),
+        ))
     }
 
     fn constant(&mut self, value: u64) -> Source {

@@ -219,6 +219,13 @@ impl<'a> FunctionDecoder<'_, 'a> {
         ty: Type,
         count: usize,
     ) -> Result<Vec<Source>, Refusal> {
+        if let Operand::Name(name) = *operand
+            && count == 4
+            && self.find(name).is_none()
+        {
+            let axes = ["x", "y", "z"].map(|axis| self.special(name, Some(axis)));
+            return axes.into_iter().chain([Ok(Source::ZERO)]).collect();
+        }
         let sources = self
             .elements(operand, count)?
             .into_iter()

@@ -31,6 +31,18 @@ pub enum RegionKind {
     Heap,
 }
 
+impl RegionKind {
+    /// What `size` bytes count for. A heap has overheads, which also bound the host's own.
+    fn footprint(&self, size: u64) -> u64 {
+        const LEAST_HEAP_BLOCK: u64 = 64;
+        if *self == Self::Heap {
+            size.max(LEAST_HEAP_BLOCK)
+        } else {
+            size
+        }
+    }
+}
+
 /// The extent and owner of one allocation.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Region {
@@ -135,7 +147,7 @@ impl Table {
         let start = FIRST_ADDRESS + self.consumed;
         let end = start.checked_add(size.next_multiple_of(GUARD_BYTES) + GUARD_BYTES)?;
         self.consumed = end - FIRST_ADDRESS;
-        *self.usage_of(device, &kind) += size;
+        *self.usage_of(device, &kind) += kind.footprint(size);
         let region = Region {
             start,
             size,
@@ -156,7 +168,7 @@ impl Table {
         let allocation = self.live.remove(&start)?;
         let region = &allocation.region;
         allocation.freed.store(true, Ordering::Relaxed);
-        *self.usage_of(region.device, &region.kind) -= region.size;
+        *self.usage_of(region.device, &region.kind) -= region.kind.footprint(region.size);
         if self.freed.len() == FREED_REMEMBERED {
             self.freed.pop_front();
         }
@@ -324,7 +336,9 @@ impl Memory {
     /// A kernel's `malloc`, from a heap of `limit` bytes.
     pub(crate) fn allocate_on_heap(&self, device: u32, size: u64, limit: u64) -> Option<u64> {
         let mut table = self.write();
-        if size > limit.saturating_sub(*table.usage_of(device, &RegionKind::Heap)) {
+        if RegionKind::Heap.footprint(size)
+            > limit.saturating_sub(*table.usage_of(device, &RegionKind::Heap))
+        {
             return None;
         }
         Some(table.insert(device, size, RegionKind::Heap)?.region.start)

@@ -1,0 +1,10 @@
+//! What recordings from hardware can't show: messages, refusals, limits and scheduling.
+
+mod faults;
+mod linking;
+mod loading;
+mod mangled;
+mod memory;
+mod services;
+mod support;
+mod synchronisation;
