@@ -18,7 +18,6 @@ import dev.cudajvm.suite.support.Fixtures;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -82,12 +81,11 @@ class AttributeTest extends DeviceTest {
   @Test
   void aHopperDeviceHasTheRecordedLaunchLimits() throws CudaException {
     assumeTrue(DEVICE.getJitTarget() == CudaJitTarget.Compute90, "The table records class 9.0");
-    SoftAssertions softly = new SoftAssertions();
+
     for (int number : new int[] {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 39, 75, 76, 81, 82, 97, 106}) {
       Map<String, String> row = FACTS.get(number - 1);
-      softly.assertThat(DEVICE.getAttribute(number)).as("%s", row).hasToString(row.get("h100"));
+      assertThat(DEVICE.getAttribute(number)).as("%s", row).hasToString(row.get("h100"));
     }
-    softly.assertAll();
   }
 
   @Test

@@ -189,7 +189,7 @@ class LoadingTest extends DeviceTest {
     byte[] fatbin = Fixtures.image("tiny-sm_100-sm_120.fatbin");
     assertFails(
             CudaError.NoKernelImageForDevice, () -> load(route, CudaJitInputType.FATBINARY, fatbin))
-        .hasMessageContainingAll("sm_100", "sm_120", "sm_90", "-arch=");
+        .hasMessageContainingAll("sm_100", "sm_120", "nvcc", "code=sm_90");
   }
 
   @ParameterizedTest

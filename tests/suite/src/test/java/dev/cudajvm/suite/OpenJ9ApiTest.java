@@ -1,6 +1,7 @@
 package dev.cudajvm.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaGlobal;
@@ -21,7 +22,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,46 +31,42 @@ class OpenJ9ApiTest {
   private static final List<Map<String, String>> API = Fixtures.table("openj9-api.tsv");
 
   @Test
-  void everyMemberExistsAsInOpenJ9() throws Exception {
+  void everyMemberExistsAsInOpenJ9() {
     assertThat(API).hasSize(429);
-    SoftAssertions softly = new SoftAssertions();
-    for (Map<String, String> row : API) {
-      Class<?> owner = Class.forName(row.get("owner"));
-      switch (row.get("kind")) {
-        case "class", "enum", "interface" -> checkType(softly, owner, row);
-        case "field", "constant" -> checkField(softly, owner, row);
-        case "ctor", "method" -> checkExecutable(softly, owner, row);
-        default -> softly.fail("Unknown kind in " + row);
-      }
-    }
-    softly.assertAll();
+    assertAll(API.stream().map(row -> () -> check(row)));
   }
 
-  private static void checkType(SoftAssertions softly, Class<?> type, Map<String, String> row) {
+  private static void check(Map<String, String> row) throws ReflectiveOperationException {
+    Class<?> owner = Class.forName(row.get("owner"));
+    switch (row.get("kind")) {
+      case "class", "enum", "interface" -> checkType(owner, row);
+      case "field", "constant" -> checkField(owner, row);
+      case "ctor", "method" -> checkExecutable(owner, row);
+      default -> throw new AssertionError("Unknown kind in " + row);
+    }
+  }
+
+  private static void checkType(Class<?> type, Map<String, String> row) {
     Set<String> supertypes = new HashSet<>();
     supertypes.add(type.isInterface() ? "java.lang.Object" : type.getSuperclass().getName());
     Stream.of(type.getInterfaces()).map(Class::getName).forEach(supertypes::add);
-    softly.assertThat(supertypes).as("%s", row).contains(row.get("descriptor").split(","));
-    checkModifiers(softly, Modifier.toString(type.getModifiers()), row);
+    assertThat(supertypes).as("%s", row).contains(row.get("descriptor").split(","));
+    checkModifiers(Modifier.toString(type.getModifiers()), row);
   }
 
-  private static void checkField(SoftAssertions softly, Class<?> owner, Map<String, String> row)
+  private static void checkField(Class<?> owner, Map<String, String> row)
       throws ReflectiveOperationException {
     Field field = owner.getDeclaredField(row.get("name"));
-    softly
-        .assertThat(field.getType().descriptorString())
-        .as("%s", row)
-        .isEqualTo(row.get("descriptor"));
-    checkModifiers(softly, Modifier.toString(field.getModifiers()), row);
+    assertThat(field.getType().descriptorString()).as("%s", row).isEqualTo(row.get("descriptor"));
+    checkModifiers(Modifier.toString(field.getModifiers()), row);
     if (Modifier.isStatic(field.getModifiers())) {
       Object value = field.get(null);
       Object number = value instanceof Enum<?> constant ? (Object) constant.ordinal() : value;
-      softly.assertThat(number).as("%s", row).hasToString(row.get("detail"));
+      assertThat(number).as("%s", row).hasToString(row.get("detail"));
     }
   }
 
-  private static void checkExecutable(
-      SoftAssertions softly, Class<?> owner, Map<String, String> row)
+  private static void checkExecutable(Class<?> owner, Map<String, String> row)
       throws ReflectiveOperationException {
     MethodType type =
         MethodType.fromMethodDescriptorString(row.get("descriptor"), owner.getClassLoader());
@@ -79,23 +75,21 @@ class OpenJ9ApiTest {
       member = owner.getDeclaredConstructor(type.parameterArray());
     } else {
       Method method = owner.getDeclaredMethod(row.get("name"), type.parameterArray());
-      softly.assertThat(method.getReturnType()).as("%s", row).isEqualTo(type.returnType());
+      assertThat(method.getReturnType()).as("%s", row).isEqualTo(type.returnType());
       member = method;
     }
     String modifiers = Modifier.toString(member.getModifiers() & Modifier.methodModifiers());
-    checkModifiers(softly, modifiers + (member.isVarArgs() ? " varargs" : ""), row);
+    checkModifiers(modifiers + (member.isVarArgs() ? " varargs" : ""), row);
     String thrown =
         Stream.of(member.getExceptionTypes())
             .map(Class::getName)
             .sorted()
             .collect(Collectors.joining(","));
-    softly.assertThat(thrown).as("%s", row).isEqualTo(row.get("detail"));
+    assertThat(thrown).as("%s", row).isEqualTo(row.get("detail"));
   }
 
-  private static void checkModifiers(
-      SoftAssertions softly, String actual, Map<String, String> row) {
-    softly
-        .assertThat(visibleToCallers(actual))
+  private static void checkModifiers(String actual, Map<String, String> row) {
+    assertThat(visibleToCallers(actual))
         .as("%s", row)
         .isEqualTo(visibleToCallers(row.get("modifiers")));
   }
