@@ -14,8 +14,6 @@ tasks.withType<CargoLibrary>().configureEach {
     crate = "cudajvm-jni"
     library = "cudajvm"
     madeFrom("ptx", "driver", "jni")
-    val manifest = layout.settingsDirectory.file("rust/jni/Cargo.toml").asFile
-    onlyIf { manifest.exists() }
 }
 
 val versionSource =
@@ -31,9 +29,6 @@ sourceSets.main { java.srcDir(versionSource) }
 
 // Linking the first invokedynamic concatenation would add tens of milliseconds to start-up.
 tasks.compileJava { options.compilerArgs.add("-XDstringConcat=inline") }
-
-// Exporting JSpecify's annotations would make every modular user need that jar to compile.
-tasks.compileJava { options.compilerArgs.add("-Xlint:-exports") }
 
 tasks.test { Testing.checkJni(this) }
 

@@ -13,6 +13,4 @@ tasks.withType<CargoLibrary>().configureEach {
     crate = "cudajvm-emulator"
     library = "cudajvm_emulator"
     madeFrom("ptx", "interpreter", "emulator")
-    val manifest = layout.settingsDirectory.file("rust/emulator/Cargo.toml").asFile
-    onlyIf { manifest.exists() }
 }

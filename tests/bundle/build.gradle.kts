@@ -7,7 +7,7 @@ val parts = configurations.create("parts") { isCanBeConsumed = false }
 dependencies {
     implementation(project(":core"))
     implementation(libs.junit.launcher)
-    val all = "core emulator kotlin micrometer cli examples service suite bench".split(" ")
+    val all = "core emulator kotlin micrometer cli examples service suite loader bench".split(" ")
     for (name in providers.gradleProperty("projects").orNull?.split(",") ?: all) {
         parts(project(":$name", "bundlePart"))
     }

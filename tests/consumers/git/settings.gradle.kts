@@ -1,0 +1,8 @@
+sourceControl {
+    gitRepository(uri(providers.gradleProperty("cudajvm.git").get())) {
+        producesModule("dev.cudajvm:cudajvm")
+        producesModule("dev.cudajvm:cudajvm-emulator")
+    }
+}
+
+rootProject.name = "squares"

@@ -1,0 +1,3 @@
+module example {
+  requires openj9.cuda;
+}

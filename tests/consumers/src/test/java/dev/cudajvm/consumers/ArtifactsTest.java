@@ -1,0 +1,105 @@
+package dev.cudajvm.consumers;
+
+import static dev.cudajvm.consumers.Published.CORE;
+import static dev.cudajvm.consumers.Published.EMULATOR;
+import static dev.cudajvm.consumers.Published.VERSION;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cudajvm.loader.Command;
+import java.io.IOException;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a release consists of, and what its native libraries ask of a system. */
+@Tag("release")
+class ArtifactsTest {
+  @TempDir Path scratch;
+
+  @Test
+  void theCoreIsAtMostFourMebibytesAndHasNoDependency() throws IOException {
+    assertThat(Files.size(CORE)).isLessThanOrEqualTo(4 << 20);
+    assertThat(Published.file("cudajvm", ".pom")).content().doesNotContain("<dependency>");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "-emulator", "-kotlin", "-micrometer", "-cli"})
+  void everyArtifactHasMetadataSourcesAndDocumentation(String suffix) throws IOException {
+    String artifact = "cudajvm" + suffix;
+    assertThat(Published.file(artifact, ".pom")).content().contains("<description>", "Apache-2.0");
+    assertThat(Published.file(artifact, ".module")).isNotEmptyFile();
+    assertThat(entries(Published.file(artifact, ".jar"))).contains("META-INF/LICENSE");
+    assertThat(entries(Published.file(artifact, "-sources.jar"))).anyMatch(it -> it.matches(".*\\.(java|kt)"));
+    assertThat(entries(Published.file(artifact, "-javadoc.jar"))).contains("index.html");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "cudajvm, openj9.cuda, true",
+    "cudajvm-emulator, dev.cudajvm.emulator, true",
+    "cudajvm-kotlin, dev.cudajvm.kotlin, false",
+    "cudajvm-micrometer, dev.cudajvm.micrometer, false"
+  })
+  void everyLibraryHasAFixedModuleName(String artifact, String module, boolean hasDescriptor) {
+    ModuleDescriptor descriptor = ModuleFinder.of(Published.file(artifact, ".jar")).find(module).orElseThrow().descriptor();
+    assertThat(descriptor.isAutomatic()).isNotEqualTo(hasDescriptor);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"linux-x86_64, X86-64", "linux-aarch64, AArch64"})
+  void linuxLibrariesNeedOnlyGlibc217(String platform, String machine) throws Exception {
+    for (Path library : libraries(platform, "lib%s.so")) {
+      String elf = new Command("readelf", "--file-header", "--dynamic", "--version-info", library).run();
+      assertThat(elf).containsPattern("Machine: .*" + machine);
+      assertThat(matches("Shared library: \\[(.+?)\\.so", elf))
+          .contains("libc")
+          .isSubsetOf("libc", "libdl", "libm", "libpthread", "librt", "libutil", "ld-linux-x86-64", "ld-linux-aarch64");
+      assertThat(matches("Name: GLIBC_2\\.(\\d+)", elf)).isNotEmpty().allMatch(minor -> Integer.parseInt(minor) <= 17);
+    }
+  }
+
+  @Test
+  void windowsLibrariesNeedOnlyWindows() throws Exception {
+    for (Path library : libraries("windows-x86_64", "%s.dll")) {
+      String headers = new Command("x86_64-w64-mingw32-objdump", "--private-headers", library).run();
+      assertThat(matches("DLL Name: (.+)\\.dll", headers))
+          .isNotEmpty()
+          .allMatch(it -> it.matches("(?i)api-ms-win-.*|advapi32|bcryptprimitives|combase|kernel32|msvcrt|ntdll|ole32|shell32|userenv|ws2_32"));
+    }
+  }
+
+  private List<Path> libraries(String platform, String pattern) throws IOException {
+    return List.of(
+        extract(CORE, platform, pattern.formatted("cudajvm")),
+        extract(EMULATOR, platform, pattern.formatted("cudajvm_emulator")));
+  }
+
+  private Path extract(Path jar, String platform, String name) throws IOException {
+    try (FileSystem files = FileSystems.newFileSystem(jar)) {
+      return Files.copy(files.getPath("META-INF/native/cudajvm-" + VERSION, platform, name), scratch.resolve(name));
+    }
+  }
+
+  private static List<String> matches(String pattern, String text) {
+    return Pattern.compile(pattern).matcher(text).results().map(it -> it.group(1)).toList();
+  }
+
+  private static List<String> entries(Path jar) throws IOException {
+    try (ZipFile zip = new ZipFile(jar.toFile())) {
+      return zip.stream().map(ZipEntry::getName).toList();
+    }
+  }
+}

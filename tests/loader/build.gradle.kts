@@ -1,0 +1,16 @@
+import dev.cudajvm.gradle.Workspace
+
+plugins { id("cudajvm.java") }
+
+dependencies {
+    implementation(project(":core"))
+    implementation(project(":emulator"))
+    implementation(libs.assertj)
+}
+
+// The programs that run in fresh JVMs load one of the suite's kernels.
+tasks.processResources { from(layout.settingsDirectory.file("tests/kernels/basic.ptx")) }
+
+tasks.test {
+    Workspace.findJdk(project, 25).ifPresent { systemProperty("cudajvm.test.java25", it.executablePath.asFile.path) }
+}
