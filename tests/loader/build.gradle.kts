@@ -12,5 +12,7 @@ dependencies {
 tasks.processResources { from(layout.settingsDirectory.file("tests/kernels/basic.ptx")) }
 
 tasks.test {
-    Workspace.findJdk(project, 25).ifPresent { systemProperty("cudajvm.test.java25", it.executablePath.asFile.path) }
+    Workspace.findJdk(project, 25).ifPresent {
+        systemProperty("cudajvm.test.java25", it.executablePath.asFile.path)
+    }
 }

@@ -19,7 +19,10 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.resource.ResourceInformation;
 
-/** Counts the Collatz steps of the numbers from 1 to N, each partition on the GPU that Spark gave it. */
+/**
+ * Counts the Collatz steps of the numbers from 1 to N, each partition on the GPU that Spark gave
+ * it.
+ */
 public final class CollatzJob {
   /** Static, so an executor loads the module once for each of its GPUs, and not for each task. */
   private static final Map<Integer, CudaKernel> KERNELS = new HashMap<>();
@@ -72,7 +75,8 @@ public final class CollatzJob {
     return new CudaDevice(Integer.parseInt(gpus.addresses()[0]));
   }
 
-  private static synchronized CudaKernel kernelOn(CudaDevice device) throws CudaException, IOException {
+  private static synchronized CudaKernel kernelOn(CudaDevice device)
+      throws CudaException, IOException {
     CudaKernel kernel = KERNELS.get(device.getDeviceId());
     if (kernel == null) {
       try (InputStream ptx = requireNonNull(CollatzJob.class.getResourceAsStream("/collatz.ptx"))) {

@@ -42,7 +42,8 @@ class ArtifactsTest {
     assertThat(Published.file(artifact, ".pom")).content().contains("<description>", "Apache-2.0");
     assertThat(Published.file(artifact, ".module")).isNotEmptyFile();
     assertThat(entries(Published.file(artifact, ".jar"))).contains("META-INF/LICENSE");
-    assertThat(entries(Published.file(artifact, "-sources.jar"))).anyMatch(it -> it.matches(".*\\.(java|kt)"));
+    assertThat(entries(Published.file(artifact, "-sources.jar")))
+        .anyMatch(it -> it.matches(".*\\.(java|kt)"));
     assertThat(entries(Published.file(artifact, "-javadoc.jar"))).contains("index.html");
   }
 
@@ -54,7 +55,8 @@ class ArtifactsTest {
     "cudajvm-micrometer, dev.cudajvm.micrometer, false"
   })
   void everyLibraryHasAFixedModuleName(String artifact, String module, boolean hasDescriptor) {
-    ModuleDescriptor descriptor = ModuleFinder.of(Published.file(artifact, ".jar")).find(module).orElseThrow().descriptor();
+    ModuleDescriptor descriptor =
+        ModuleFinder.of(Published.file(artifact, ".jar")).find(module).orElseThrow().descriptor();
     assertThat(descriptor.isAutomatic()).isNotEqualTo(hasDescriptor);
   }
 
@@ -62,22 +64,37 @@ class ArtifactsTest {
   @CsvSource({"linux-x86_64, X86-64", "linux-aarch64, AArch64"})
   void linuxLibrariesNeedOnlyGlibc217(String platform, String machine) throws Exception {
     for (Path library : libraries(platform, "lib%s.so")) {
-      String elf = new Command("readelf", "--file-header", "--dynamic", "--version-info", library).run();
+      String elf =
+          new Command("readelf", "--file-header", "--dynamic", "--version-info", library).run();
       assertThat(elf).containsPattern("Machine: .*" + machine);
       assertThat(matches("Shared library: \\[(.+?)\\.so", elf))
           .contains("libc")
-          .isSubsetOf("libc", "libdl", "libm", "libpthread", "librt", "libutil", "ld-linux-x86-64", "ld-linux-aarch64");
-      assertThat(matches("Name: GLIBC_2\\.(\\d+)", elf)).isNotEmpty().allMatch(minor -> Integer.parseInt(minor) <= 17);
+          .isSubsetOf(
+              "libc",
+              "libdl",
+              "libm",
+              "libpthread",
+              "librt",
+              "libutil",
+              "ld-linux-x86-64",
+              "ld-linux-aarch64");
+      assertThat(matches("Name: GLIBC_2\\.(\\d+)", elf))
+          .isNotEmpty()
+          .allMatch(minor -> Integer.parseInt(minor) <= 17);
     }
   }
 
   @Test
   void windowsLibrariesNeedOnlyWindows() throws Exception {
     for (Path library : libraries("windows-x86_64", "%s.dll")) {
-      String headers = new Command("x86_64-w64-mingw32-objdump", "--private-headers", library).run();
+      String headers =
+          new Command("x86_64-w64-mingw32-objdump", "--private-headers", library).run();
       assertThat(matches("DLL Name: (.+)\\.dll", headers))
           .isNotEmpty()
-          .allMatch(it -> it.matches("(?i)api-ms-win-.*|advapi32|bcryptprimitives|combase|kernel32|msvcrt|ntdll|ole32|shell32|userenv|ws2_32"));
+          .allMatch(
+              it ->
+                  it.matches(
+                      "(?i)api-ms-win-.*|advapi32|bcryptprimitives|combase|kernel32|msvcrt|ntdll|ole32|shell32|userenv|ws2_32"));
     }
   }
 
@@ -89,7 +106,9 @@ class ArtifactsTest {
 
   private Path extract(Path jar, String platform, String name) throws IOException {
     try (FileSystem files = FileSystems.newFileSystem(jar)) {
-      return Files.copy(files.getPath("META-INF/native/cudajvm-" + VERSION, platform, name), scratch.resolve(name));
+      return Files.copy(
+          files.getPath("META-INF/native/cudajvm-" + VERSION, platform, name),
+          scratch.resolve(name));
     }
   }
 

@@ -29,7 +29,8 @@ class ConsumerTest {
 
   @Test
   void mavenWithJava() throws Exception {
-    Command build = maven(sample("maven")).add("compile", "exec:java", "-Dexec.mainClass=example.Squares");
+    Command build =
+        maven(sample("maven")).add("compile", "exec:java", "-Dexec.mainClass=example.Squares");
     assertThat(build.add(ON_EMULATOR).run()).contains(RESULT);
   }
 
@@ -55,12 +56,20 @@ class ConsumerTest {
         .in(project)
         .run();
     copy(project.resolve("src/main/resources"), project.resolve("classes"));
-    for (Path java : Stream.concat(Stream.of(jdkTool("java")), Command.restrictingJava().stream()).toList()) {
+    for (Path java :
+        Stream.concat(Stream.of(jdkTool("java")), Command.restrictingJava().stream()).toList()) {
       Command program =
-          new Command(java, "--module-path", String.join(File.pathSeparator, "classes", CORE.toString(), EMULATOR.toString()))
+          new Command(
+                  java,
+                  "--module-path",
+                  String.join(File.pathSeparator, "classes", CORE.toString(), EMULATOR.toString()))
               // Nothing but java.base: the library must not need any other module.
               .add("--limit-modules=example", "--add-modules=dev.cudajvm.emulator")
-              .add("--enable-native-access=openj9.cuda", ON_EMULATOR, "--module", "example/example.Squares");
+              .add(
+                  "--enable-native-access=openj9.cuda",
+                  ON_EMULATOR,
+                  "--module",
+                  "example/example.Squares");
       assertThat(program.in(project).run()).isEqualTo(RESULT);
     }
   }
@@ -72,7 +81,8 @@ class ConsumerTest {
     maven(project).add("package", "-Dstart-class=example.Service").run();
     Path folder = Files.createDirectory(scratch.resolve("déjà vu"));
     Path jar = Files.move(project.resolve("target/squares-1.jar"), folder.resolve("mon café.jar"));
-    Command service = new Command(jdkTool("java"), ON_EMULATOR, "-Djava.io.tmpdir=" + folder, "-jar", jar);
+    Command service =
+        new Command(jdkTool("java"), ON_EMULATOR, "-Djava.io.tmpdir=" + folder, "-jar", jar);
     assertThat(service.run()).contains(RESULT);
   }
 

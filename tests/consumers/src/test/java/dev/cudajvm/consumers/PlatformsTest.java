@@ -16,7 +16,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs the release's jars on each platform: this one, aarch64 under qemu and Windows under Wine. */
+/**
+ * Runs the release's jars on each platform: this one, aarch64 under qemu and Windows under Wine.
+ */
 @Tag("release")
 class PlatformsTest {
   private static final String WINDOWS = "windows-x86_64";

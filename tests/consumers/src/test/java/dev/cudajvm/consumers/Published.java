@@ -15,7 +15,8 @@ final class Published {
   private Published() {}
 
   static Path file(String artifact, String ending) {
-    return REPOSITORY.resolve(Path.of("dev/cudajvm", artifact, VERSION, artifact + "-" + VERSION + ending));
+    return REPOSITORY.resolve(
+        Path.of("dev/cudajvm", artifact, VERSION, artifact + "-" + VERSION + ending));
   }
 
   static Path path(String name) {

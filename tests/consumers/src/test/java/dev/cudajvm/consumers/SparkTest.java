@@ -21,13 +21,17 @@ import org.junit.jupiter.api.io.TempDir;
 class SparkTest {
   private static final int PARTITIONS = 16;
   private static final int NUMBERS = 160_000;
-  private static final String TWO_GPUS = "-Dcudajvm.driver=emulator -Dcudajvm.emulator.devices=sm_90,sm_120";
-  private static final Pattern TASK = Pattern.compile("(?m)^process (\\d+) ran on GPU (\\d) \\((\\w+)\\) with module (\\S+)$");
+  private static final String TWO_GPUS =
+      "-Dcudajvm.driver=emulator -Dcudajvm.emulator.devices=sm_90,sm_120";
+  private static final Pattern TASK =
+      Pattern.compile("(?m)^process (\\d+) ran on GPU (\\d) \\((\\w+)\\) with module (\\S+)$");
 
   @Test
   void twoExecutorsEachUseTheirOwnGpuAndOneModule(@TempDir Path home) throws Exception {
     String output = submit(home);
-    assertThat(output).contains("steps: " + LongStream.rangeClosed(1, NUMBERS).map(SparkTest::steps).sum() + "\n");
+    assertThat(output)
+        .contains(
+            "steps: " + LongStream.rangeClosed(1, NUMBERS).map(SparkTest::steps).sum() + "\n");
     List<MatchResult> tasks = TASK.matcher(output).results().toList();
     assertThat(tasks).hasSize(PARTITIONS);
     assertThat(tasks.stream().map(MatchResult::group).distinct()).hasSize(2);
@@ -39,14 +43,18 @@ class SparkTest {
   private static String submit(Path home) throws Exception {
     Path installation = Published.path("spark");
     Files.createSymbolicLink(home.resolve("jars"), installation.resolve("jars"));
-    Command submit = new Command(Command.jdkTool("java"), "-cp", home.resolve("jars/*"))
-            .add("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED", "--add-opens=java.base/java.nio=ALL-UNNAMED")
+    Command submit =
+        new Command(Command.jdkTool("java"), "-cp", home.resolve("jars/*"))
+            .add(
+                "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+                "--add-opens=java.base/java.nio=ALL-UNNAMED")
             .add("org.apache.spark.deploy.SparkSubmit", "--master", "local-cluster[1,2,2048]")
             .add("--jars", CORE + "," + EMULATOR);
     for (String setting :
         List.of(
             "spark.worker.resource.gpu.amount=2",
-            "spark.worker.resource.gpu.discoveryScript=" + CHECKOUT.resolve("examples/spark/discover-gpus"),
+            "spark.worker.resource.gpu.discoveryScript="
+                + CHECKOUT.resolve("examples/spark/discover-gpus"),
             "spark.executor.resource.gpu.amount=1",
             "spark.task.resource.gpu.amount=1",
             "spark.executor.cores=1",
@@ -59,7 +67,12 @@ class SparkTest {
       submit.add("--conf", setting);
     }
     return submit
-        .add("--class", "dev.cudajvm.spark.CollatzJob", installation.resolve("collatz.jar"), NUMBERS, PARTITIONS)
+        .add(
+            "--class",
+            "dev.cudajvm.spark.CollatzJob",
+            installation.resolve("collatz.jar"),
+            NUMBERS,
+            PARTITIONS)
         .environment("SPARK_HOME", home)
         .environment("SPARK_SCALA_VERSION", "2.13")
         .environment("SPARK_LOCAL_IP", "127.0.0.1")

@@ -52,7 +52,8 @@ public final class Probe {
   }
 
   private static void printAvailability() {
-    System.out.println(Cuda.isAvailable() ? "available" : Cuda.getUnavailableReason().orElseThrow());
+    System.out.println(
+        Cuda.isAvailable() ? "available" : Cuda.getUnavailableReason().orElseThrow());
   }
 
   /** Prints a measurement for people to read: no test asserts on it. */

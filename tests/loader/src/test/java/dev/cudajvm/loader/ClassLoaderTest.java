@@ -23,7 +23,11 @@ class ClassLoaderTest extends FreshJvmTest {
 
   @Test
   void twentyRedeploymentsLeaveNoLoaderThreadOrPinnedMemory() throws Exception {
-    Command server = probe("redeploy", "-Dcudajvm.staging.idleMillis=100", "-XX:-UseDynamicNumberOfCompilerThreads");
+    Command server =
+        probe(
+            "redeploy",
+            "-Dcudajvm.staging.idleMillis=100",
+            "-XX:-UseDynamicNumberOfCompilerThreads");
     assertThat(server.run()).isEqualTo("nothing is left\n");
   }
 }

@@ -31,7 +31,9 @@ class EnvironmentTest extends FreshJvmTest {
 
   @Test
   void theDocumentedFlagSilencesTheWarningAboutNativeAccess() throws Exception {
-    assertThat(withRestrictedAccess("--illegal-native-access=warn")).contains("WARNING").endsWith(AVAILABLE);
+    assertThat(withRestrictedAccess("--illegal-native-access=warn"))
+        .contains("WARNING")
+        .endsWith(AVAILABLE);
     assertThat(withRestrictedAccess(FLAG)).isEqualTo(AVAILABLE);
   }
 

@@ -72,7 +72,8 @@ abstract class FreshJvmTest {
     try (FileSystem jar = FileSystems.newFileSystem(CORE);
         Stream<Path> files = Files.walk(jar.getPath("META-INF/native"))) {
       String platform = "linux-" + System.getProperty("os.arch").replace("amd64", "x86_64");
-      Path library = files.filter(it -> it.endsWith(platform + "/libcudajvm.so")).findAny().orElseThrow();
+      Path library =
+          files.filter(it -> it.endsWith(platform + "/libcudajvm.so")).findAny().orElseThrow();
       return chmod(Files.copy(library, folder("lib").resolve("libcudajvm.so")), "r--r--r--");
     }
   }

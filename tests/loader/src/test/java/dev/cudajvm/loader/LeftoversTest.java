@@ -62,6 +62,9 @@ class LeftoversTest extends FreshJvmTest {
       assertThat(old.toFile().setLastModified(i * 1000L)).isTrue();
     }
     assertThat(probe("availability").run()).isEqualTo(AVAILABLE);
-    assertThat(librariesIn(temp)).hasSize(4).contains(current).noneMatch(it -> it.toString().contains("-copy-"));
+    assertThat(librariesIn(temp))
+        .hasSize(4)
+        .contains(current)
+        .noneMatch(it -> it.toString().contains("-copy-"));
   }
 }

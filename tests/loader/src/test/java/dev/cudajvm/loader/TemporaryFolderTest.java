@@ -34,7 +34,16 @@ class TemporaryFolderTest extends FreshJvmTest {
     String reason =
         withMounts(
             probe("availability"),
-            temp, "noexec", fallback, "ro", cache, "size=64k", "/var/tmp", "ro", "/dev/shm", "noexec");
+            temp,
+            "noexec",
+            fallback,
+            "ro",
+            cache,
+            "size=64k",
+            "/var/tmp",
+            "ro",
+            "/dev/shm",
+            "noexec");
     assertThat(reason)
         .contains(temp + ": it is mounted noexec", cache + ": No space left on device")
         .containsPattern(fallback + ": .*Read-only file system")
@@ -51,7 +60,8 @@ class TemporaryFolderTest extends FreshJvmTest {
   @Test
   void theNamedFolderHasNoFallback() throws Exception {
     Path file = Files.createFile(scratch.resolve("file"));
-    assertThat(probe("availability", "-Dcudajvm.tmpdir=" + file).run()).contains(file + " is not a folder");
+    assertThat(probe("availability", "-Dcudajvm.tmpdir=" + file).run())
+        .contains(file + " is not a folder");
     assertThat(librariesIn(scratch)).isEmpty();
   }
 

@@ -62,7 +62,8 @@ class TrustTest extends FreshJvmTest {
     chmod(ourFolder(), "rwxrwxrwx");
     assertThat(unpackedEmulator()).isEqualTo(copy);
     assertThat(Files.getOwner(copy)).isEqualTo(Files.getOwner(temp));
-    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(ourFolder()))).isEqualTo("rwx------");
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(ourFolder())))
+        .isEqualTo("rwx------");
   }
 
   @ParameterizedTest
@@ -101,7 +102,8 @@ class TrustTest extends FreshJvmTest {
     try (FileSystem jar = FileSystems.newFileSystem(otherJar);
         Stream<Path> classes = Files.list(jar.getPath("com/ibm/cuda"))) {
       for (Path file : classes.toList()) {
-        Files.writeString(file, Files.readString(file, ISO_8859_1).replace(ours, other), ISO_8859_1);
+        Files.writeString(
+            file, Files.readString(file, ISO_8859_1).replace(ours, other), ISO_8859_1);
       }
     }
     Command program =
