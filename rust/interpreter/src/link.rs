@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use cudajvm_ptx::syntax::{self, Linkage};
 
+use crate::module::parse;
 use crate::{Device, LoadError, Module};
 
 /// Joins `inputs` into one PTX text that [`Module::load`] takes.
@@ -17,7 +18,7 @@ use crate::{Device, LoadError, Module};
 /// none defines an extern that is used.
 pub fn link(inputs: &[&str]) -> Result<String, LoadError> {
     let units = inputs.iter().enumerate().map(|(index, text)| {
-        let module = syntax::parse(text).map_err(|error| in_input(index, error))?;
+        let module = parse(text).map_err(|error| in_input(index, error))?;
         Ok(Unit {
             text,
             symbols: symbols(&module),

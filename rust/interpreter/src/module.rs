@@ -52,6 +52,17 @@ pub struct KernelInfo {
     pub required_threads: Option<[u32; 3]>,
 }
 
+/// Parses `ptx`. As on hardware, a text that states no address size gets 64 bits.
+pub(crate) fn parse(ptx: &str) -> Result<syntax::Module<'_>, LoadError> {
+    let module = syntax::parse(ptx).map_err(|error| LoadError::Invalid(error.to_string()))?;
+    if module.address_size != 64 && syntax::tokens(ptx).any(|token| token == ".address_size") {
+        return Err(LoadError::Invalid(
+            "32-bit addresses are not supported: use .address_size 64".into(),
+        ));
+    }
+    Ok(module)
+}
+
 /// What a module and its kernels share.
 pub(crate) struct Loaded {
     pub program: Program,
@@ -72,8 +83,7 @@ impl Module {
     ///
     /// The caller checks `.version` and `.target` against its driver and device.
     pub fn load(ptx: &str, memory: &Arc<Memory>, device: Device) -> Result<Self, LoadError> {
-        let mut syntax =
-            syntax::parse(ptx).map_err(|error| LoadError::Invalid(error.to_string()))?;
+        let mut syntax = parse(ptx)?;
         let files = std::mem::take(&mut syntax.files);
         let mut variables = Variables::new(memory, device.ordinal);
         let (program, declared) = decode(&syntax, &mut variables)?;

@@ -2,7 +2,7 @@
 
 use cudajvm_ptx::syntax::Type;
 
-use super::format::{Finish, Format, NEAREST, QUIET, each_half, rounding};
+use super::format::{Finish, Format, NEAREST, QUIET, Round, each_half, rounding};
 use super::rounded::Basic;
 use super::{Lanewise, Operation, cheap, costly, unknown_instruction};
 use crate::modifiers::{Modifiers, Refusal, wrong_type};
@@ -220,9 +220,15 @@ fn approximate(
     };
     modifiers.require(&[("approx", ())])?;
     let flushes = modifiers.take("ftz") || opcode == "sin";
+    let truncates_subnormals = opcode == "ex2" && format == Format::F16;
     let compute = move |[a, b, ..]: [u64; 4]| {
         let read = |bits| format.value(format.flush_if(flushes, bits));
-        let write = |value| format.flush_if(flushes, format.round(value, NEAREST));
+        let write = |value| match format.round(value, NEAREST) {
+            bits if truncates_subnormals && format.is_subnormal(bits) => {
+                format.round(value, Round::TowardZero)
+            }
+            bits => format.flush_if(flushes, bits),
+        };
         match format {
             // These forms read and write only the upper half of a double.
             Format::F64 if flushes => {

@@ -32,7 +32,9 @@ pub(crate) fn video(
         .then(|| integer_relation(modifiers))
         .transpose()?;
     let combine = combination(name, modifiers)?;
-    let saturates = modifiers.take("sat");
+    // Hardware lets an unsigned sum of whole words wrap, whatever PTX says.
+    let wraps = (name, count, signs, selectors) == ("add", 1, [false; 3], [None; 3]);
+    let saturates = modifiers.take("sat") && !wraps;
     let compute = move |a, b, result: Integer| match relation {
         Some(holds) => holds(a, b).into(),
         None if saturates => result.value(result.saturate(combine(a, b))),

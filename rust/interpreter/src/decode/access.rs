@@ -10,11 +10,13 @@ use crate::code::{
 };
 use crate::modifiers::{Modifiers, Refusal, wrong_type};
 
-pub(super) const SPACES: [(&str, Space); 8] = [
+pub(super) const SPACES: [(&str, Space); 9] = [
     ("global", Space::Global),
     ("const", Space::Constant),
     ("shared", Space::Shared),
     ("shared::cta", Space::Shared),
+    // A block that is in no cluster is one by itself.
+    ("shared::cluster", Space::Shared),
     ("local", Space::Local),
     ("param", Space::Parameter),
     ("param::entry", Space::Parameter),

@@ -411,7 +411,7 @@ fn unemulated_family(opcode: &str, modifiers: &Modifiers<'_>) -> Option<&'static
             Some("bulk-copy")
         }
         "barrier" if modifiers.has("cluster") => Some("cluster"),
-        _ if modifiers.has("shared::cluster") => Some("cluster"),
+
         _ => None,
     }
 }

@@ -153,3 +153,13 @@ fn variables_live_as_long_as_a_kernel_of_their_module() {
     drop(kernel);
     assert_eq!(memory.region(start), None);
 }
+
+#[test]
+fn only_a_stated_address_size_of_32_is_refused() {
+    let text = kernel("", "");
+    assert_mentions(
+        load(&text.replace("size 64", "size 32")).unwrap_err(),
+        &["32-bit addresses"],
+    );
+    assert!(load(&text.replace(".address_size 64", "")).is_ok());
+}

@@ -1,6 +1,7 @@
 //! What recordings from hardware can't show: messages, refusals, limits and scheduling.
 
 mod faults;
+mod instructions;
 mod linking;
 mod loading;
 mod mangled;
