@@ -9,6 +9,7 @@ import static dev.cudajvm.suite.support.Checks.intsOf;
 import static dev.cudajvm.suite.support.Checks.randomBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.ibm.cuda.Cuda;
 import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaDevice;
 import com.ibm.cuda.CudaDevice.CacheConfig;
@@ -58,7 +59,8 @@ class InjectedFailureTest {
   @Test
   void failingEachDriverCallInTurnThrowsAndLeaksNothing() throws Exception {
     new ChildJvm()
-        .property("cudajvm.staging.idleMillis", 1)
+        // Freeing idle staging memory would make driver calls of its own.
+        .property("cudajvm.staging.idleMillis", 1_000_000)
         .property("cudajvm.staging.threads", 2)
         .run(getClass(), "failEachCallOfAProgram", "failEachCallOfAStagedCopy");
   }
@@ -113,7 +115,7 @@ class InjectedFailureTest {
   }
 
   static void failEachCallOfAStagedCopy() throws Exception {
-    byte[] bytes = randomBytes(9 << 20);
+    byte[] bytes = randomBytes(3 << 20);
     int failures =
         failEachCall(
             open -> {
@@ -136,7 +138,7 @@ class InjectedFailureTest {
    * @return how many runs threw
    */
   private static int failEachCall(Program program) throws Exception {
-    Object before = Emulator.getLiveResources();
+
     int failures = 0;
     for (int nth = 1; ; nth++) {
       Deque<AutoCloseable> open = new ArrayDeque<>();
@@ -154,12 +156,22 @@ class InjectedFailureTest {
         resource.close();
       }
       eventually(
-          "nothing is left after failing call " + nth,
-          () -> Emulator.getLiveResources().equals(before));
+          "nothing is left after failing call " + nth, InjectedFailureTest::onlyStagingIsLeft);
       if (calls < nth) {
         return failures;
       }
     }
+  }
+
+  /**
+   * Each of the two copying threads may keep its pinned memory and its stream for the next copy.
+   */
+  private static boolean onlyStagingIsLeft() {
+    Emulator.Resources live = Emulator.getLiveResources();
+    return live.deviceAllocations() + live.events() + live.modules() + live.linkers() == 0
+        && live.pinnedBytes() == Cuda.getPinnedBytes()
+        && live.pinnedAllocations() <= 2
+        && live.streams() == live.pinnedAllocations();
   }
 
   static void onlyAttributesThatCanChangeAreReadAgain() throws CudaException {

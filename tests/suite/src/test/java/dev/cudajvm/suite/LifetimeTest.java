@@ -21,6 +21,7 @@ import com.ibm.cuda.CudaModule;
 import com.ibm.cuda.CudaStream;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Gate;
+import dev.cudajvm.suite.support.LogCapture;
 import dev.cudajvm.suite.support.Threads;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -185,7 +186,9 @@ class LifetimeTest extends DeviceTest {
   void aPanicInNativeCodeArrivesAsAnException() throws Exception {
     Method panic = Class.forName("com.ibm.cuda.Native").getDeclaredMethod("testPanic");
     panic.setAccessible(true);
+    LogCapture log = own(new LogCapture());
     assertThatThrownBy(() -> panic.invoke(null)).cause().hasMessageContaining("panic");
+    assertThat(log.containing("panic")).hasSize(1);
     assertThat(intsOf(bufferOf(1, 2))).containsExactly(1, 2);
   }
 }

@@ -23,6 +23,7 @@ import com.ibm.cuda.CudaLinker;
 import com.ibm.cuda.CudaModule;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Fixtures;
+import dev.cudajvm.suite.support.NeedsEmulator;
 import dev.cudajvm.suite.support.NeedsGpu;
 import java.io.InputStream;
 import org.junit.jupiter.api.Test;
@@ -141,6 +142,15 @@ class LinkerTest extends DeviceTest {
   }
 
   @Test
+  @NeedsEmulator
+  void theEmulatorRefusesToCrossCompile() {
+    CudaJitOptions options = new CudaJitOptions().setTarget(CudaJitTarget.Compute120);
+    assertFails(CudaError.NotSupported, () -> linker(options))
+        .hasMessageContainingAll("emulator", "sm_120");
+  }
+
+  @Test
+  @NeedsGpu
   void ptxForAnotherDeviceCanBeLinkedForIt() throws CudaException {
     assumeTrue(CudaJitTarget.Compute120.isKnownToDriver(), "This driver lacks sm_120");
     CudaLinker linker = linker(new CudaJitOptions().setTarget(CudaJitTarget.Compute120));

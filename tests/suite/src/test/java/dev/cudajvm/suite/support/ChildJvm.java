@@ -25,7 +25,9 @@ import java.util.concurrent.TimeUnit;
  * }</pre>
  */
 public final class ChildJvm {
-  private static final int TIMEOUT_SECONDS = 100;
+  /** The emulator runs on small, busy machines; time on a GPU is dear. */
+  private static final int TIMEOUT_SECONDS =
+      "emulator".equals(System.getProperty("cudajvm.driver")) ? 100 : 30;
 
   private final Map<String, String> properties = new TreeMap<>();
   private final Map<String, String> environment = new HashMap<>();
