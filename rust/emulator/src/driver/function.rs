@@ -1,5 +1,6 @@
 //! A loaded kernel's attributes and occupancy.
 
+use std::cell::OnceCell;
 use std::ffi::{CString, c_char};
 use std::sync::Arc;
 
@@ -82,8 +83,10 @@ pub struct Function {
     pub device: usize,
     pub module: Arc<Module>,
     pub index: usize,
-    pub footprint: Footprint,
-    name: CString,
+    options: Options,
+    /// Both are made on first use, which most kernels of a large module never see.
+    footprint: OnceCell<Footprint>,
+    name: OnceCell<CString>,
     versions: Versions,
     carveout: i32,
 }
@@ -103,13 +106,13 @@ impl Function {
         index: usize,
         options: Options,
     ) -> Function {
-        let info = module.kernels()[index].info();
         Function {
             device,
             module: Arc::clone(module),
             index,
-            footprint: Footprint::new(info, options),
-            name: CString::new(info.name.as_str()).expect("a PTX name holds no zero"),
+            options,
+            footprint: OnceCell::new(),
+            name: OnceCell::new(),
             versions,
             carveout: -1,
         }
@@ -119,13 +122,19 @@ impl Function {
         self.module.kernels()[self.index].info()
     }
 
+    pub fn footprint(&self) -> Footprint {
+        *self
+            .footprint
+            .get_or_init(|| Footprint::new(self.info(), self.options))
+    }
+
     /// Its line in the information log.
     pub fn describe(&self) -> String {
         let Footprint {
             registers,
             static_shared_bytes,
             ..
-        } = self.footprint;
+        } = self.footprint();
         format!(
             "info: entry function '{}' for {} uses about {registers} registers and {static_shared_bytes} bytes smem\n",
             self.info().name,
@@ -144,7 +153,9 @@ impl State {
 impl Call {
     /// The text lives as long as the module.
     pub fn function_name(mut self, function: Handle) -> Result<*const c_char> {
-        Ok(self.state.function(function)?.name.as_ptr())
+        let function = &*self.state.function(function)?;
+        let name = || CString::new(&*function.info().name).expect("a PTX name holds no zero");
+        Ok(function.name.get_or_init(name).as_ptr())
     }
 
     pub fn parameter(mut self, function: Handle, index: usize) -> Result<ParameterSlot> {
@@ -156,14 +167,14 @@ impl Call {
         let function = self.state.function(function)?;
         let number = |class: Capability| (class.major * 10 + class.minor) as i32;
         Ok(match attribute {
-            MAX_THREADS_PER_BLOCK => function.footprint.max_threads as i32,
-            SHARED_SIZE_BYTES => function.footprint.static_shared_bytes as i32,
+            MAX_THREADS_PER_BLOCK => function.footprint().max_threads as i32,
+            SHARED_SIZE_BYTES => function.footprint().static_shared_bytes as i32,
             CONST_SIZE_BYTES => function.info().const_bytes as i32,
             LOCAL_SIZE_BYTES => function.info().local_bytes as i32,
-            NUM_REGS => function.footprint.registers as i32,
+            NUM_REGS => function.footprint().registers as i32,
             PTX_VERSION => number(function.versions.ptx),
             BINARY_VERSION => number(function.versions.binary),
-            MAX_DYNAMIC_SHARED_SIZE_BYTES => function.footprint.max_dynamic_shared_bytes as i32,
+            MAX_DYNAMIC_SHARED_SIZE_BYTES => function.footprint().max_dynamic_shared_bytes as i32,
             PREFERRED_SHARED_MEMORY_CARVEOUT => function.carveout,
             CACHE_MODE_CA | FIRST_CLUSTER_ATTRIBUTE..=LAST_CLUSTER_ATTRIBUTE => 0,
             _ => return Err(Code::INVALID_VALUE.into()),
@@ -179,12 +190,14 @@ impl Call {
         let function = self.state.function(function)?;
         match attribute {
             MAX_DYNAMIC_SHARED_SIZE_BYTES => {
+                let footprint = function.footprint();
                 let bytes = u64::try_from(value).map_err(|_| Code::INVALID_VALUE)?;
-                require(
-                    function.footprint.static_shared_bytes + bytes
-                        <= LIMITS.shared_per_block_opt_in,
-                )?;
-                function.footprint.max_dynamic_shared_bytes = bytes;
+                require(footprint.static_shared_bytes + bytes <= LIMITS.shared_per_block_opt_in)?;
+                function.footprint = Footprint {
+                    max_dynamic_shared_bytes: bytes,
+                    ..footprint
+                }
+                .into();
             }
             PREFERRED_SHARED_MEMORY_CARVEOUT => {
                 require((-1..=100).contains(&value))?;
@@ -215,7 +228,7 @@ impl Call {
         threads: i32,
         dynamic_shared_bytes: u64,
     ) -> Result<i32> {
-        let footprint = self.state.function(function)?.footprint;
+        let footprint = self.state.function(function)?.footprint();
         require(threads > 0)?;
         Ok(footprint.resident_blocks(threads as u64, dynamic_shared_bytes) as i32)
     }
@@ -228,7 +241,7 @@ impl Call {
         limit: i32,
         dynamic_shared_bytes: impl Fn(i32) -> u64,
     ) -> Result<(i32, i32)> {
-        let footprint = self.state.function(function)?.footprint;
+        let footprint = self.state.function(function)?.footprint();
         drop(self);
         require(limit >= 0)?;
         let largest = footprint

@@ -29,7 +29,7 @@ impl Configuration {
                 .zip(limits)
                 .all(|(size, limit)| (1..=limit).contains(&size.into()))
         };
-        let (info, footprint) = (function.info(), function.footprint);
+        let (info, footprint) = (function.info(), function.footprint());
         let (threads, shared_bytes) = (thread_count(self.block), self.dynamic_shared_bytes.into());
         require(within(self.grid, LIMITS.grid) && within(self.block, LIMITS.block))?;
         require(threads <= LIMITS.threads_per_block)?;
