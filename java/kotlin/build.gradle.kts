@@ -12,7 +12,6 @@ dependencies {
     api(libs.coroutines.core)
     api(libs.serialization.json)
     testImplementation(project(":emulator"))
-    testImplementation(libs.coroutines.test)
 }
 
 tasks.jar { manifest.attributes("Automatic-Module-Name" to "dev.cudajvm.kotlin") }
