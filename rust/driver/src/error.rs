@@ -155,7 +155,7 @@ impl Error {
     #[must_use]
     pub fn with_log(mut self, log: &str) -> Self {
         let log = log.trim();
-        if !log.is_empty() && !self.message.contains(log) {
+        if !log.is_empty() && !self.message.to_lowercase().contains(&log.to_lowercase()) {
             self.message.push_str("\nLog:\n");
             self.message.push_str(log);
         }

@@ -52,7 +52,7 @@ public final class CudaLinker implements AutoCloseable {
       JitOutputs outputs = options == null ? new JitOutputs() : options.newOutputs();
       try {
         int[] encoded = options == null ? null : options.encode();
-        Native.linkerAdd(linker.pointer, kind, data, name == null ? "" : name, encoded, outputs);
+        Native.linkerAdd(linker.pointer, kind, data, name == null ? "input" : name, encoded, outputs);
       } finally {
         refreshOutputs(linker);
         if (options != null) {

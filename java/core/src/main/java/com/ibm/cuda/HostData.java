@@ -11,6 +11,10 @@ import java.nio.ByteOrder;
  * which would stall the collector, and throws if a direct buffer's memory has gone.
  */
 final class HostData {
+  /** Zero, but not a constant, so that the compiler keeps the allocation in {@link #surfaceFault}. */
+  @SuppressWarnings("FieldCanBeFinal")
+  private static int none = 0;
+
   private final Element element;
   private final Buffer buffer;
   private final int start;
@@ -42,6 +46,7 @@ final class HostData {
   void checkAccess() {
     if (buffer.isDirect()) {
       element.copy(element.view(ByteBuffer.allocate(Long.BYTES)), 0, buffer, start, 1);
+      surfaceFault();
     }
   }
 
@@ -50,6 +55,7 @@ final class HostData {
    */
   void read(long offset, int bytes, ByteBuffer staging) {
     element.copy(view(staging), 0, buffer, index(offset), bytes / element.bytes);
+    surfaceFault();
   }
 
   /**
@@ -57,6 +63,17 @@ final class HostData {
    */
   void write(long offset, int bytes, ByteBuffer staging) {
     element.copy(buffer, index(offset), view(staging), 0, bytes / element.bytes);
+    surfaceFault();
+  }
+
+  /**
+   * HotSpot reports a fault in a truncated mapping only at the thread's next call into the VM, when
+   * the copy might already have been called a success. Making an array of arrays is such a call.
+   */
+  private void surfaceFault() {
+    if (buffer.isDirect()) {
+      var unused = new byte[none][none];
+    }
   }
 
   private Buffer view(ByteBuffer staging) {

@@ -2,12 +2,16 @@ package com.ibm.cuda;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Reads the bytes of an image, up to the limit that the native library also sets. */
 final class Images {
   private static final int MAX_BYTES = 1 << 30;
+  private static final int BLOCK_BYTES = 64 << 10;
 
   private Images() {}
 
@@ -19,7 +23,19 @@ final class Images {
   /** Closes the stream, also when reading fails. */
   static byte[] read(InputStream stream) throws CudaException, IOException {
     try (stream) {
-      return checked(stream.readNBytes(MAX_BYTES + 1));
+      // Joining the blocks only at the end halves the memory that it takes to refuse a long stream.
+      List<byte[]> blocks = new ArrayList<>();
+      int bytes = 0;
+      byte[] block;
+      do {
+        block = stream.readNBytes(BLOCK_BYTES);
+        blocks.add(block);
+        bytes += block.length;
+        checkSize(bytes);
+      } while (block.length == BLOCK_BYTES);
+      ByteBuffer image = ByteBuffer.allocate(bytes);
+      blocks.forEach(image::put);
+      return image.array();
     }
   }
 
