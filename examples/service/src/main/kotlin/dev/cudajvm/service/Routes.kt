@@ -18,7 +18,7 @@ import io.ktor.server.response.respondText
 import io.ktor.server.routing.get
 import io.ktor.server.routing.post
 import io.ktor.server.routing.routing
-import io.ktor.utils.io.readRemaining
+import io.ktor.utils.io.readBuffer
 import io.micrometer.prometheusmetrics.PrometheusConfig
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry
 import kotlin.jvm.optionals.getOrNull
@@ -86,7 +86,7 @@ private suspend fun Saxpy.serve(body: String): SaxpyReply {
 }
 
 private suspend fun ApplicationCall.receiveLimitedText(): String {
-    val body = receiveChannel().readRemaining(MAX_BODY_BYTES + 1L).readByteArray()
+    val body = receiveChannel().readBuffer(MAX_BODY_BYTES + 1L).readByteArray()
     if (body.size > MAX_BODY_BYTES) {
         throw Refusal(HttpStatusCode.PayloadTooLarge, "The body is over $MAX_BODY_BYTES bytes")
     }
