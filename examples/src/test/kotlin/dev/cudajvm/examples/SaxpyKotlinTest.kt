@@ -17,6 +17,6 @@ class SaxpyKotlinTest {
             System.setOut(console)
         }
 
-        assertThat(printed.toString().trim()).isEqualTo("[12.0, 24.0, 36.0, 48.0]")
+        assertThat(printed.toString().trim()).isEqualTo("[12.0, 24.0, 36.0]")
     }
 }
