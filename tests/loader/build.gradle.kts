@@ -12,6 +12,8 @@ dependencies {
 tasks.processResources { from(layout.settingsDirectory.file("tests/kernels/basic.ptx")) }
 
 tasks.test {
+    // The tests hand this jar on, with its resources.
+    classpath = files(tasks.jar) + classpath
     Workspace.findJdk(project, 25).ifPresent {
         systemProperty("cudajvm.test.java25", it.executablePath.asFile.path)
     }

@@ -5,6 +5,7 @@ plugins { id("cudajvm.java") }
 dependencies {
     testImplementation(project(":core"))
     testImplementation(project(":emulator"))
+    testImplementation(libs.jna)
 }
 
 tasks.withType<Test>().configureEach { Testing.checkJni(this) }
