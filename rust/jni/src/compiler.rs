@@ -1,9 +1,9 @@
-//! Entry points for compiling CUDA C++. They need no driver.
+//! Entry points for compiling CUDA C++.
 
-use cudajvm_driver::Error;
 use cudajvm_driver::compiler::{
     CompileError, Compiler, Goal, Kind, Output, Program, Settings, decode_source,
 };
+use cudajvm_driver::{Device, Error};
 use cudajvm_ptx::{Capability, Target};
 use jni::objects::JObject;
 use jni::sys::jobject;
@@ -15,6 +15,11 @@ use crate::entry::{Call, Outcome, Thrown};
 natives! {
     fn sourceDecode(bytes: Vec<u8>) -> String {
         Ok(decode_source(&bytes))
+    }
+
+    fn deviceGoal(device: &'static Device) -> Vec<u32> {
+        let (Capability { major, minor }, driver) = (device.capability()?, device.driver());
+        Ok(vec![major, minor, driver.version(), driver.is_emulator().into()])
     }
 
     fn compilerFind(library: Option<String>, cache_folder: Option<String>, cache_bytes: u64, numbers: Vec<u32>) -> Vec<String> {
@@ -43,7 +48,7 @@ fn compiler(library: Option<String>, cache_folder: Option<String>, cache_bytes: 
     })
 }
 
-/// Reads what `CompilerNative.goal` wrote.
+/// Reads what `deviceGoal` or `CompilerNative.goal` wrote.
 fn goal(numbers: &[u32]) -> Option<Goal> {
     match *numbers {
         [target, cubin] => Some(Goal::Named(

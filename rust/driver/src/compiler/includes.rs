@@ -1,15 +1,16 @@
-//! The files on disk that a compilation may read, for the cache key.
+//! The files on disk that a compilation may read, and whether they have changed since.
 //!
 //! NVRTC does not report what it included, so this errs on the side of too many: it follows every
-//! `#include` and `__has_include`, whatever `#if` surrounds it, into every folder that has a match.
-//! A header that appears and shadows another therefore changes the key too.
+//! `#include` and `__has_include`, whatever `#if` surrounds it, into every folder. The paths where
+//! nothing was found count too, so a header that appears and shadows another is noticed.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use super::directives::{Include, includes};
 use super::program::{MAX_SOURCE_BYTES, Program, decode_source};
-use super::record::KeyBuilder;
+use super::record::{self, Key, KeyBuilder};
 
 const CLOCK_MACROS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 
@@ -29,104 +30,187 @@ const FILE_OPTIONS: [&str; 12] = [
     "--use-bundled-headers",
 ];
 
-/// Options that write absolute paths into the output.
-const DEBUG_OPTIONS: [&str; 4] = ["-G", "--device-debug", "-lineinfo", "--generate-line-info"];
+/// The paths within a program's reach, and a digest of what was there.
+pub struct Headers {
+    paths: Vec<PathBuf>,
+    digest: Key,
+}
 
-/// Adds the headers within the program's reach to `key`, or says why its output cannot be cached.
-pub fn describe(
-    program: &Program,
-    toolkit: &[PathBuf],
-    key: &mut KeyBuilder,
-) -> Result<(), String> {
-    if program.has_option(&FILE_OPTIONS) {
-        return Err("an option reads or writes files of its own".into());
-    }
-    if program.options.iter().any(|option| reads_clock(option)) {
-        return Err("an option uses the date or time".into());
-    }
-    if program.has_option(&DEBUG_OPTIONS) {
-        key.add_path(&std::env::current_dir().unwrap_or_default());
-    }
-    let own_folders = program.option_values(["-I", "--include-path"]);
-    let mut walk = Walk {
-        folders: own_folders
+impl Headers {
+    /// Follows the program's includes, or says why its output cannot be cached.
+    pub fn of(program: &Program, toolkit: &[PathBuf]) -> Result<Self, String> {
+        if program.has_option(&FILE_OPTIONS) {
+            return Err("an option reads or writes files of its own".into());
+        }
+        if program.options.iter().any(|option| reads_clock(option)) {
+            return Err("an option uses the date or time".into());
+        }
+        let own_folders = program
+            .option_values(["-I", "--include-path"])
             .into_iter()
-            .map(PathBuf::from)
-            .chain(toolkit.iter().cloned())
-            .collect(),
-        toolkit,
-        pending: Vec::new(),
-        sought: HashSet::new(),
-        read: HashSet::new(),
-        whole_toolkit: false,
+            .map(PathBuf::from);
+        let mut walk = Walk {
+            folders: own_folders.chain(toolkit.iter().cloned()).collect(),
+            toolkit,
+            paths: Vec::new(),
+            sought: HashSet::new(),
+            scanned: HashSet::new(),
+            whole_toolkit: false,
+        };
+        for name in program.option_values(["-include", "--pre-include"]) {
+            walk.seek(name, Some(Path::new("")));
+            walk.seek(name, Some(folder_of(Path::new(&program.name))));
+        }
+        for (name, text) in program.texts() {
+            walk.scan(Path::new(name), text)?;
+        }
+        walk.finish()
+    }
+
+    /// Whether every path is as it was. This reads none of the toolkit's files.
+    pub fn are_unchanged(&self, toolkit: &[PathBuf]) -> bool {
+        let mut digest = KeyBuilder::new("headers");
+        self.paths
+            .iter()
+            .all(|path| observe(path, toolkit, &mut digest).is_ok())
+            && digest.finish() == self.digest
+    }
+
+    /// A path that is not Unicode comes back altered, which only makes the entry a miss.
+    pub fn encode(&self) -> Vec<u8> {
+        let paths: Vec<_> = self
+            .paths
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect();
+        record::join(
+            [&self.digest[..]]
+                .into_iter()
+                .chain(paths.iter().map(|path| path.as_bytes())),
+        )
+    }
+
+    pub fn decode(bytes: &[u8]) -> Option<Self> {
+        let fields = record::split(bytes)?;
+        let (&digest, paths) = fields.split_first()?;
+        let paths = paths
+            .iter()
+            .map(|path| str::from_utf8(path).ok().map(PathBuf::from));
+        Some(Self {
+            paths: paths.collect::<Option<_>>()?,
+            digest: digest.try_into().ok()?,
+        })
+    }
+}
+
+enum Found {
+    Nothing,
+    /// Known by size and time: the toolkit has megabytes of headers, and nobody edits them.
+    Installed,
+    /// Known by content, since an edit may keep both size and time.
+    Own(Vec<u8>),
+}
+
+/// Adds to `digest` what is at `path` now.
+fn observe(path: &Path, toolkit: &[PathBuf], digest: &mut KeyBuilder) -> io::Result<Found> {
+    let Some(metadata) = fs::metadata(path)
+        .ok()
+        .filter(|metadata| !metadata.is_dir())
+    else {
+        return Ok(Found::Nothing);
     };
-    for name in program.option_values(["-include", "--pre-include"]) {
-        walk.seek(name, Path::new(""));
-        walk.seek(name, folder_of(Path::new(&program.name)));
+    if !metadata.is_file() || metadata.len() > MAX_SOURCE_BYTES as u64 {
+        return Err(io::Error::other("not a regular file of at most 64 MiB"));
     }
-    for (name, text) in program.texts() {
-        walk.scan(Path::new(name), text)?;
+    if is_within(path, toolkit) {
+        digest.add_stamp(path, &metadata);
+        return Ok(Found::Installed);
     }
-    while let Some(path) = walk.pending.pop() {
-        walk.visit(&path, key)?;
-    }
-    if walk.whole_toolkit {
-        toolkit.iter().for_each(|folder| stamp_tree(folder, key));
-    }
-    Ok(())
+    let bytes = fs::read(path)?;
+    digest.add_path(path);
+    digest.add(&bytes);
+    Ok(Found::Own(bytes))
 }
 
 struct Walk<'a> {
     folders: Vec<PathBuf>,
     toolkit: &'a [PathBuf],
-    pending: Vec<PathBuf>,
+    /// In the order of discovery, which is also that of the digest.
+    paths: Vec<PathBuf>,
     sought: HashSet<PathBuf>,
     /// By true folder and name, so that `../here/again.h` ends and a link keeps its own neighbours.
-    read: HashSet<PathBuf>,
+    scanned: HashSet<PathBuf>,
     whole_toolkit: bool,
 }
 
 impl Walk<'_> {
-    fn seek(&mut self, name: &str, beside: &Path) {
-        for folder in self.folders.iter().map(PathBuf::as_path).chain([beside]) {
+    fn finish(mut self) -> Result<Headers, String> {
+        let mut digest = KeyBuilder::new("headers");
+        let mut next = 0;
+        while let Some(path) = self.paths.get(next).cloned() {
+            let text = self
+                .read(&path, &mut digest)
+                .map_err(|error| format!("{}: {error}", path.display()))?;
+            self.scan(&path, &text)?;
+            next += 1;
+        }
+        if self.whole_toolkit {
+            let mut files = Vec::new();
+            self.toolkit
+                .iter()
+                .for_each(|folder| list_tree(folder, &mut files));
+            for path in files
+                .into_iter()
+                .filter(|path| self.sought.insert(path.clone()))
+            {
+                observe(&path, self.toolkit, &mut digest)
+                    .map_err(|error| format!("{}: {error}", path.display()))?;
+                self.paths.push(path);
+            }
+        }
+        Ok(Headers {
+            paths: self.paths,
+            digest: digest.finish(),
+        })
+    }
+
+    fn seek(&mut self, name: &str, beside: Option<&Path>) {
+        for folder in self.folders.iter().map(PathBuf::as_path).chain(beside) {
             let path = folder.join(name);
             if self.sought.insert(path.clone()) {
-                self.pending.push(path);
+                self.paths.push(path);
             }
         }
     }
 
-    fn visit(&mut self, path: &Path, key: &mut KeyBuilder) -> Result<(), String> {
-        let metadata = match fs::metadata(path) {
-            Ok(metadata) if !metadata.is_dir() => metadata,
-            _ => return Ok(()),
+    /// Observes `path`, and gives the text there that has not been scanned yet.
+    fn read(&mut self, path: &Path, digest: &mut KeyBuilder) -> io::Result<String> {
+        let bytes = match observe(path, self.toolkit, digest)? {
+            Found::Nothing => return Ok(String::new()),
+            Found::Installed => fs::read(path)?,
+            Found::Own(bytes) => bytes,
         };
-        let unreadable = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
-        if !metadata.is_file() || metadata.len() > MAX_SOURCE_BYTES as u64 {
-            return Err(unreadable(&"not a regular file of moderate size"));
-        }
-        let folder = fs::canonicalize(Path::new(".").join(folder_of(path)))
-            .map_err(|error| unreadable(&error))?;
-        let identity = folder.join(path.file_name().unwrap_or_default());
-        key.add_path(path);
-        key.add_path(&identity);
-        if !self.read.insert(identity) {
-            return Ok(());
-        }
-        let bytes = fs::read(path).map_err(|error| unreadable(&error))?;
-        key.add(&bytes);
-        self.scan(path, &decode_source(&bytes))
+        let folder = fs::canonicalize(Path::new(".").join(folder_of(path)))?;
+        let is_new = self
+            .scanned
+            .insert(folder.join(path.file_name().unwrap_or_default()));
+        Ok(if is_new {
+            decode_source(&bytes)
+        } else {
+            String::new()
+        })
     }
 
     fn scan(&mut self, path: &Path, text: &str) -> Result<(), String> {
         let text = text.replace("\\\r\n", "").replace("\\\n", "");
-        let in_toolkit = self.toolkit.iter().any(|folder| path.starts_with(folder));
+        let in_toolkit = is_within(path, self.toolkit);
         if !in_toolkit && reads_clock(&text) {
             return Err(format!("{} uses the date or time", path.display()));
         }
         for include in includes(&text) {
             match include {
-                Include::Named(name) => self.seek(name, folder_of(path)),
+                Include::Angled(name) => self.seek(name, None),
+                Include::Quoted(name) => self.seek(name, Some(folder_of(path))),
                 // Thrust and CUB choose among their own headers this way.
                 Include::Computed if in_toolkit => self.whole_toolkit = true,
                 Include::Computed => {
@@ -141,6 +225,10 @@ impl Walk<'_> {
     }
 }
 
+fn is_within(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
@@ -149,87 +237,20 @@ fn reads_clock(text: &str) -> bool {
     CLOCK_MACROS.iter().any(|name| text.contains(name))
 }
 
-fn stamp_tree(folder: &Path, key: &mut KeyBuilder) {
-    let mut files: Vec<_> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect();
-    files.sort_by_cached_key(fs::DirEntry::file_name);
-    for file in files {
-        match file.metadata() {
-            Ok(metadata) if metadata.is_dir() => stamp_tree(&file.path(), key),
-            Ok(metadata) => key.add_stamp(&file.path(), &metadata),
-            Err(_) => {}
+fn list_tree(folder: &Path, files: &mut Vec<PathBuf>) {
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if file.file_type().is_ok_and(|kind| kind.is_dir()) {
+            list_tree(&file.path(), files);
+        } else {
+            files.push(file.path());
         }
     }
-}
-
-#[derive(Debug, PartialEq, Eq)]
-enum Include<'a> {
-    Named(&'a str),
-    /// `#include MACRO`, which only a preprocessor could follow.
-    Computed,
-}
-
-/// What `text` includes or tests for. Its continued lines must be joined already.
-fn includes(text: &str) -> impl Iterator<Item = Include<'_>> {
-    text.match_indices("include").filter_map(|(at, word)| {
-        let (before, after) = (&text[..at], &text[at + word.len()..]);
-        let after = skip_blanks(after.strip_prefix("_next").unwrap_or(after));
-        if before.ends_with("__has_") {
-            let operand = skip_blanks(after.strip_prefix('(')?);
-            return Some(header_name(operand).map_or(Include::Computed, Include::Named));
-        }
-        let before = before.trim_end_matches([' ', '\t']);
-        // A comment here may hide the `#`; assuming that it does costs a cache hit at worst.
-        let lead = ["#", "%:", "*/"]
-            .iter()
-            .find_map(|mark| before.strip_suffix(mark))?;
-        let lead = lead.trim_end_matches([' ', '\t']);
-        let starts_line = lead.is_empty()
-            || lead.ends_with(['\n', '\r'])
-            || lead.ends_with("*/")
-            || before.ends_with("*/");
-        header_name(after)
-            .map(Include::Named)
-            .or(starts_line.then_some(Include::Computed))
-    })
-}
-
-fn skip_blanks(mut text: &str) -> &str {
-    loop {
-        text = text.trim_start_matches([' ', '\t']);
-        match text
-            .strip_prefix("/*")
-            .and_then(|comment| within_reach(comment).find("*/"))
-        {
-            Some(length) => text = &text[length + "/**/".len()..],
-            None => return text,
-        }
-    }
-}
-
-fn header_name(text: &str) -> Option<&str> {
-    let (rest, close) = text
-        .strip_prefix('"')
-        .map(|rest| (rest, '"'))
-        .or(text.strip_prefix('<').map(|rest| (rest, '>')))?;
-    within_reach(rest).split_once(close).map(|(name, _)| name)
-}
-
-/// Bounds the search for a closing mark, so that many unclosed ones cost linear time.
-fn within_reach(text: &str) -> &str {
-    const LONGEST_PATH: usize = 4096;
-    let end = (0..=text.len().min(LONGEST_PATH)).rfind(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
 }
 
 #[cfg(test)]
 mod tests {
     use tempfile::TempDir;
 
-    use super::super::record::Key;
     use super::*;
 
     struct Project(TempDir);
@@ -245,7 +266,7 @@ mod tests {
             fs::write(path, text).unwrap();
         }
 
-        fn key(&self, source: &str, option: &str) -> Result<Key, String> {
+        fn headers(&self, source: &str, option: &str) -> Result<Headers, String> {
             let root = self.0.path();
             let program = Program {
                 name: root.join("src/main.cu").display().to_string(),
@@ -253,15 +274,15 @@ mod tests {
                 options: vec![format!("-I{}", root.join("own").display()), option.into()],
                 ..Program::default()
             };
-            let mut key = KeyBuilder::new("test");
-            describe(&program, &[root.join("toolkit")], &mut key).map(|()| key.finish())
+            Headers::of(&program, &[root.join("toolkit")])
         }
 
         fn depends_on(&self, source: &str, option: &str, file: &str) -> bool {
-            let before = self.key(source, option).unwrap();
-            assert_eq!(self.key(source, option).unwrap(), before);
+            let headers = Headers::decode(&self.headers(source, option).unwrap().encode()).unwrap();
+            let toolkit = [self.0.path().join("toolkit")];
+            assert!(headers.are_unchanged(&toolkit));
             self.write(file, "// edited");
-            self.key(source, option).unwrap() != before
+            !headers.are_unchanged(&toolkit)
         }
     }
 
@@ -309,6 +330,7 @@ mod tests {
     fn a_computed_include_in_the_toolkit_covers_all_of_it() {
         let project = Project::new();
         project.write("toolkit/a.h", "#include SYSTEM(b.h)");
+        project.write("toolkit/any/b.h", "");
         assert!(project.depends_on("#include <a.h>", "", "toolkit/any/b.h"));
     }
 
@@ -322,13 +344,10 @@ mod tests {
             ("", "-DBUILT=__DATE__"),
             ("", "--use-pch=x.pch"),
         ] {
-            assert!(project.key(source, option).is_err(), "{source} {option}");
+            assert!(
+                project.headers(source, option).is_err(),
+                "{source} {option}"
+            );
         }
-    }
-
-    #[test]
-    fn prose_is_no_directive() {
-        let text = "// we #include nothing\n#if defined(__has_include)\nint included;";
-        assert_eq!(includes(text).count(), 0);
     }
 }

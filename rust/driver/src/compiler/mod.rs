@@ -5,6 +5,7 @@
 
 mod cache;
 mod choice;
+mod directives;
 mod error;
 mod includes;
 mod installation;
@@ -21,6 +22,7 @@ use cache::Cache;
 use choice::Plan;
 pub use choice::{Goal, Kind};
 pub use error::CompileError;
+use includes::Headers;
 pub use installation::{Installation, Version};
 use nvrtc::Nvrtc;
 pub use program::{Code, MAX_SOURCE_BYTES, Program, decode_source};
@@ -80,17 +82,17 @@ impl Compiler {
         let (installation, plan) = self.choose(goal)?;
         let toolkit_headers = self.search.include_folders(&installation.path);
         let options = program.full_options(plan, &toolkit_headers);
-        let current_key = || self.key(program, &options, &installation, &toolkit_headers);
         let output = |code, cached| Output {
             code,
             target: plan.target,
             cached,
         };
 
-        let key = current_key();
-        if let Some(code) = key.and_then(|key| Code::decode(&self.cache.load(key)?)) {
+        let key = key(program, &options, &installation);
+        if let Some(code) = self.recall(key, &toolkit_headers) {
             return Ok(output(code, true));
         }
+        let headers = self.headers_if_cacheable(program, &toolkit_headers);
         let code = Nvrtc::load(&installation.path)
             .map_err(|cause| {
                 CompileError::Absent(format!("{installation} cannot be used: {cause}"))
@@ -100,34 +102,35 @@ impl Compiler {
                 CompileError::rejected(failure, &program.name, plan.target, &installation)
             })?;
         // A header that was edited during the compilation leaves it unknown which text was read.
-        if let Some(key) = key.filter(|&key| current_key() == Some(key)) {
-            self.cache.store(key, &code.encode());
+        if let Some(headers) = headers.filter(|headers| headers.are_unchanged(&toolkit_headers)) {
+            self.cache
+                .store(key, &record::join([&headers.encode()[..], &code.encode()]));
         }
         Ok(output(code, false))
     }
 
-    /// A digest of everything that decides the output, or `None` if it must not be cached.
-    fn key(
+    /// The code stored under `key`, if the headers that it was made from are still the same.
+    fn recall(&self, key: Key, toolkit_headers: &[PathBuf]) -> Option<Code> {
+        let entry = self.cache.load(key)?;
+        let [headers, code] = record::split(&entry)?[..] else {
+            return None;
+        };
+        Code::decode(code).filter(|_| {
+            Headers::decode(headers).is_some_and(|headers| headers.are_unchanged(toolkit_headers))
+        })
+    }
+
+    fn headers_if_cacheable(
         &self,
         program: &Program,
-        options: &[String],
-        installation: &Installation,
         toolkit_headers: &[PathBuf],
-    ) -> Option<Key> {
+    ) -> Option<Headers> {
         if !self.cache.is_enabled() {
             return None;
         }
-        let mut key = KeyBuilder::new("program");
-        key.add(installation.identity);
-        key.add_all(options);
-        program.describe(&mut key);
-        match includes::describe(program, toolkit_headers, &mut key) {
-            Ok(()) => Some(key.finish()),
-            Err(reason) => {
-                log::debug!("{} is not cached: {reason}", program.name);
-                None
-            }
-        }
+        Headers::of(program, toolkit_headers)
+            .inspect_err(|reason| log::debug!("{} is not cached: {reason}", program.name))
+            .ok()
     }
 
     fn choose(&self, goal: Goal) -> Result<(Installation, Plan), CompileError> {
@@ -161,4 +164,13 @@ impl Compiler {
                 .ok()
         })
     }
+}
+
+/// A digest of all that decides the output, other than the headers on disk.
+fn key(program: &Program, options: &[String], installation: &Installation) -> Key {
+    let mut key = KeyBuilder::new("program");
+    key.add(installation.identity);
+    key.add_all(options);
+    program.describe(&mut key);
+    key.finish()
 }

@@ -126,6 +126,10 @@ impl Program {
 
     /// Adds the parts of the program that are held in memory, other than its options.
     pub(super) fn describe(&self, key: &mut KeyBuilder) {
+        // Debug information holds absolute paths.
+        if self.has_option(&["-G", "--device-debug", "-lineinfo", "--generate-line-info"]) {
+            key.add_path(&std::env::current_dir().unwrap_or_default());
+        }
         key.add_all(&self.name_expressions);
         key.add(self.headers.len().to_le_bytes());
         for (name, text) in self.texts() {

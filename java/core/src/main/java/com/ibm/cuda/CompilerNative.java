@@ -19,9 +19,9 @@ final class CompilerNative {
 
   /** The goal of running on a device. */
   static int[] goal(CudaDevice device) throws CudaException {
-    ComputeCapability capability = device.getComputeCapability();
-    int emulated = Cuda.isEmulated() ? 1 : 0;
-    return new int[] {capability.major(), capability.minor(), Cuda.getDriverVersion(), emulated};
+    // Asking through CudaDevice would load the attribute table, which takes longer than a cache
+    // hit.
+    return deviceGoal(device.gpu().pointer);
   }
 
   /** The goal of making code for exactly one target. */
@@ -88,6 +88,8 @@ final class CompilerNative {
 
   /** Decodes a source file: UTF-8, or what its byte-order mark says. */
   static native String sourceDecode(byte[] bytes);
+
+  private static native int[] deviceGoal(long device) throws CudaException;
 
   private static native String[] compilerFind(
       @Nullable String library, @Nullable String cacheFolder, long cacheBytes, int[] goal)
