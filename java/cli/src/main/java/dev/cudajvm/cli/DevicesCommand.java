@@ -73,7 +73,7 @@ final class DevicesCommand extends Subcommand {
         .map(device -> device.status().unavailableReason())
         .filter(Objects::nonNull)
         .distinct()
-        .forEach(reason -> err().println("cudajvm: warning: No live status. " + reason));
+        .forEach(reason -> err().println("cudajvm: WARNING: No live status. " + reason));
   }
 
   private void printAttributes(Map<CudaDeviceAttribute, Integer> attributes) {

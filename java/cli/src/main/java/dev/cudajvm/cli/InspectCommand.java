@@ -1,5 +1,7 @@
 package dev.cudajvm.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import com.ibm.cuda.ComputeCapability;
 import com.ibm.cuda.Cuda;
 import com.ibm.cuda.CudaDevice;
@@ -7,10 +9,12 @@ import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaImage;
 import com.ibm.cuda.CudaModule;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -93,13 +97,28 @@ final class InspectCommand extends Subcommand {
     }
   }
 
-  private static List<Verdict> check(CudaImage image, List<ComputeCapability> wanted) {
+  private List<Verdict> check(CudaImage image, List<ComputeCapability> wanted) throws IOException {
+    String damage =
+        hasUnreadableKernels(image)
+            ? "the PTX is cut off or malformed, so its kernels cannot be read"
+            : null;
     List<Verdict> verdicts = new ArrayList<>();
     for (ComputeCapability target : wanted) {
-      String reason = image.findMismatch(target).orElse(null);
+      String reason = image.findMismatch(target).orElse(damage);
       verdicts.add(new Verdict(target.toString(), null, reason == null, reason));
     }
     return verdicts;
+  }
+
+  /** The library leaves such PTX for the driver to judge, but a build's guard must not pass it. */
+  private boolean hasUnreadableKernels(CudaImage image) throws IOException {
+    if (image.getFormat() != CudaImage.Format.PTX || !image.getKernels().isEmpty()) {
+      return false;
+    }
+    // Without its zero bytes, UTF-16 spells the directive as ASCII does.
+    try (Stream<String> lines = Files.lines(file, ISO_8859_1)) {
+      return lines.anyMatch(line -> line.replace("\0", "").contains(".entry"));
+    }
   }
 
   /** Where there is a driver, it has the last word: it also finds mistakes inside the code. */

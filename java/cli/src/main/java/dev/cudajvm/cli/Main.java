@@ -47,7 +47,7 @@ public final class Main {
    * @param arguments the command and its arguments
    */
   public static void main(String[] arguments) {
-    System.getProperties().putIfAbsent(LOG_FORMAT, "cudajvm: warning: %5$s%n");
+    System.getProperties().putIfAbsent(LOG_FORMAT, "cudajvm: %4$s: %5$s%n");
     // System.out would hide a failed write, and encodes by locale where JSON needs UTF-8.
     PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
     PrintWriter err = new PrintWriter(System.err, true, UTF_8);

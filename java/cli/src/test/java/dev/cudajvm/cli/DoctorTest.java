@@ -45,10 +45,14 @@ class DoctorTest extends CommandTest {
   @Test
   void aJvmWithItsOwnModuleIsDiagnosedAndTheRemedyWorks() throws Exception {
     cli.withFile("old/module-info.java", "module openj9.cuda { exports com.ibm.cuda; }")
-        .withFile("old/Cuda.java", "package com.ibm.cuda; public final class Cuda {}");
+        .withFile(
+            "old/CudaException.java",
+            "package com.ibm.cuda; public class CudaException extends Exception {}");
     String old = folder.resolve("old").toString();
     ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
-    String[] arguments = {"-nowarn", "-d", old, old + "/module-info.java", old + "/Cuda.java"};
+    String[] arguments = {
+      "-nowarn", "-d", old, old + "/module-info.java", old + "/CudaException.java"
+    };
     assertThat(javac.run(System.out, System.err, arguments)).isZero();
 
     // On the upgrade path, a module counts as one of the JVM's own.
@@ -56,7 +60,7 @@ class DoctorTest extends CommandTest {
     assertThat(cli.run("doctor").failed(1, "JVM").out()).contains("openj9.cuda", "--limit-modules");
     cli.run("devices").failed(4, "openj9.cuda", "--limit-modules");
 
-    cli.withEmulated("sm_90").withJvmOptions("--limit-modules", "java.logging,jdk.unsupported");
+    cli.withEmulated("sm_90").withJvmOptions("--limit-modules", "java.logging");
     assertThat(cli.run("doctor").succeeded()).containsPattern("ok +Test kernel 0");
   }
 }
