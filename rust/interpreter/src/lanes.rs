@@ -52,9 +52,14 @@ impl Lanes {
         self.0.trailing_zeros() as usize % WARP_SIZE
     }
 
-    #[inline]
-    pub fn without_first(self) -> Self {
-        Self(self.0 & self.0.wrapping_sub(1))
+    /// Like iterating, but a whole warp gets a loop that the compiler can unroll.
+    #[inline(always)]
+    pub fn for_each(self, visit: impl FnMut(usize)) {
+        if self == Self::ALL {
+            (0..WARP_SIZE).for_each(visit)
+        } else {
+            self.into_iter().for_each(visit)
+        }
     }
 
     /// Those for which `test` holds.
@@ -79,11 +84,7 @@ impl Lanes {
     /// Copies these lanes of `from` into `into`.
     #[inline]
     pub fn copy(self, from: &Row, into: &mut Row) {
-        if self == Self::ALL {
-            *into = *from;
-        } else {
-            self.into_iter().for_each(|lane| into[lane] = from[lane]);
-        }
+        self.for_each(|lane| into[lane] = from[lane]);
     }
 }
 
@@ -96,7 +97,7 @@ impl Iterator for LaneIter {
     #[inline]
     fn next(&mut self) -> Option<usize> {
         let lanes = self.0;
-        self.0 = lanes.without_first();
+        self.0.0 &= lanes.0.wrapping_sub(1);
         (!lanes.is_empty()).then(|| lanes.first())
     }
 }

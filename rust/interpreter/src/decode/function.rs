@@ -14,6 +14,20 @@ use crate::{KernelInfo, LoadError, ParameterSlot};
 
 const MAX_PARAMETER_BYTES: u64 = 32_764;
 
+/// What a function's declaration may say. All but the first three are advice to the assembler.
+const DIRECTIVES: [&str; 10] = [
+    "maxntid",
+    "reqntid",
+    "maxnreg",
+    "minnctapersm",
+    "maxnctapersm",
+    "maxclusterrank",
+    "noreturn",
+    "pragma",
+    "abi_preserve",
+    "abi_preserve_control",
+];
+
 /// The driver's function of this name, with its numbers of results and arguments.
 pub(super) fn service_named(name: &str) -> Option<(Service, u32, u32)> {
     match name {
@@ -63,6 +77,21 @@ pub(super) fn decode(
         temporaries: Vec::new(),
         temporaries_taken: 0,
     };
+    if let Some(directive) = syntax
+        .directives
+        .iter()
+        .find(|directive| !DIRECTIVES.contains(&directive.name))
+    {
+        let cause = if directive.name.contains("cluster") {
+            "clusters are not emulated"
+        } else {
+            "that is unknown"
+        };
+        return Err(invalid(
+            syntax.line,
+            format_args!("{} has .{}, and {cause}", syntax.name, directive.name),
+        ));
+    }
     let kernel = syntax
         .is_kernel
         .then(|| decoder.kernel_header(syntax))
@@ -112,11 +141,7 @@ impl<'a> FunctionDecoder<'_, 'a> {
                 "maxntid" => info.max_threads = Some(shape),
                 "reqntid" => info.required_threads = Some(shape),
                 "maxnreg" => info.registers = info.registers.min(shape[0]),
-                name @ ("reqnctapercluster" | "explicitcluster" | "blocksareclusters") => {
-                    let message =
-                        format!("{} has .{name}, and clusters are not emulated", syntax.name);
-                    return Err(invalid(syntax.line, message));
-                }
+
                 _ => {}
             }
         }

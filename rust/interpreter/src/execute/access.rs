@@ -1,11 +1,13 @@
 //! Loads, stores and atomics, each checked against the memory that it may reach.
 
+use std::array;
 use std::sync::Arc;
 
 use super::grid::Grid;
 use super::stack::Stacks;
 use super::step::Machine;
 use super::warp::Strand;
+use super::window::Window;
 use super::{Step, Trap};
 use crate::arithmetic::Integer;
 use crate::code::{Access, Atomic, Register, Source, Space, Transfer, window};
@@ -67,27 +69,6 @@ impl Request {
             lane,
             format!("{adjective} {}-byte {noun}: {cause}", self.len),
         )
-    }
-}
-
-/// A stretch of addresses with the bytes behind them.
-struct Window<'a> {
-    bytes: &'a Bytes,
-    start: u64,
-    len: u64,
-    /// Where `start` is in `bytes`.
-    origin: usize,
-    /// The space that the addresses turned out to be in.
-    space: Space,
-}
-
-impl Window<'_> {
-    /// Where the `len` bytes at `address` are in `bytes`, if they are inside and aligned.
-    #[inline]
-    fn position(&self, address: u64, len: u64) -> Option<usize> {
-        let offset = address.wrapping_sub(self.start);
-        (offset < self.len && len <= self.len - offset && address & (len - 1) == 0)
-            .then(|| self.origin + offset as usize)
     }
 }
 
@@ -211,30 +192,26 @@ impl Spaces<'_> {
         ))
     }
 
-    /// Calls `visit` with the position of each lane's address. Lanes mostly share a window, so one
-    /// is looked up only when a lane falls outside the last.
-    #[inline]
-    fn for_each_lane(
+    /// Calls `visit` for each group of lanes that share a window, with their positions in it.
+    fn for_each_group(
         &mut self,
         stacks: &Stacks,
         request: Request,
         (mut lanes, addresses): (Lanes, &Row),
-        mut visit: impl FnMut(&Window<'_>, usize, usize),
+        mut visit: impl FnMut(&Window<'_>, Lanes, &Row),
     ) -> Step {
         while !lanes.is_empty() {
-            let mut lane = lanes.first();
-            let (window, mut position) = self.locate(stacks, request, lane, addresses[lane])?;
-            loop {
-                visit(&window, lane, position);
-                lanes = lanes.without_first();
-                lane = lanes.first();
-                match window.position(addresses[lane], request.len) {
-                    Some(next) if !lanes.is_empty() && window.space != Space::Local => {
-                        position = next
-                    }
-                    _ => break,
+            let (window, _) =
+                self.locate(stacks, request, lanes.first(), addresses[lanes.first()])?;
+            let mut positions = [0; WARP_SIZE];
+            let group = match window.space {
+                Space::Local => {
+                    window.place_in_stacks(stacks, lanes, addresses, request.len, &mut positions)
                 }
-            }
+                _ => window.place(lanes, addresses, request.len, &mut positions),
+            };
+            visit(&window, group, &positions);
+            lanes -= group;
         }
         Ok(())
     }
@@ -260,54 +237,50 @@ impl Machine<'_> {
         );
         let mask = if is_small { window::SIZE - 1 } else { u64::MAX };
         let bases = self.read(strand, access.base);
-        std::array::from_fn(|lane| bases[lane].wrapping_add_signed(access.offset) & mask)
+        array::from_fn(|lane| bases[lane].wrapping_add_signed(access.offset) & mask)
     }
 
     pub fn load(&mut self, strand: Strand, access: &Access, results: &[Register]) -> Step {
         let addresses = self.addresses(strand, access);
         let request = access.request(results.len(), Intent::Read);
         let size = usize::from(access.element_bytes);
-        let element = Integer::new(8 * size as u32, access.is_signed);
-        // Every lane reads the same parameter, so one reads for all.
-        let is_uniform = access.space == Space::Parameter && access.base == Source::ZERO;
-        let lanes = if is_uniform {
-            Lanes::only(strand.lanes.first())
-        } else {
-            strand.lanes
-        };
-        for (index, &result) in results.iter().enumerate() {
-            let row = self.warp.registers.get_mut(strand, result);
-            self.spaces.for_each_lane(
-                &self.warp.stacks,
-                request,
-                (lanes, &addresses),
-                |window, lane, position| {
-                    row[lane] = element.extend(window.bytes.load(position + index * size, size));
-                },
-            )?;
-            if is_uniform {
-                strand.lanes.copy(&[row[lanes.first()]; WARP_SIZE], row);
-            }
-        }
-        Ok(())
+        let registers = &mut self.warp.registers;
+        self.spaces.for_each_group(
+            &self.warp.stacks,
+            request,
+            (strand.lanes, &addresses),
+            |window, lanes, positions| {
+                for (index, &result) in results.iter().enumerate() {
+                    let row = registers.get_mut(strand, result);
+                    window
+                        .bytes
+                        .gather(size, index * size, lanes, positions, row);
+                    if access.is_signed {
+                        let element = Integer::new(8 * size as u32, true);
+                        lanes.for_each(|lane| row[lane] = element.extend(row[lane]));
+                    }
+                }
+            },
+        )
     }
 
     pub fn store(&mut self, strand: Strand, access: &Access, values: &[Source]) -> Step {
         let addresses = self.addresses(strand, access);
         let request = access.request(values.len(), Intent::Write);
         let size = usize::from(access.element_bytes);
-        for (index, &value) in values.iter().enumerate() {
-            let row = self.warp.registers.read(self.program, strand, value);
-            self.spaces.for_each_lane(
-                &self.warp.stacks,
-                request,
-                (strand.lanes, &addresses),
-                |window, lane, position| {
-                    window.bytes.store(position + index * size, size, row[lane]);
-                },
-            )?;
-        }
-        Ok(())
+        self.spaces.for_each_group(
+            &self.warp.stacks,
+            request,
+            (strand.lanes, &addresses),
+            |window, lanes, positions| {
+                for (index, &value) in values.iter().enumerate() {
+                    let row = self.warp.registers.read(self.program, strand, value);
+                    window
+                        .bytes
+                        .scatter(size, index * size, lanes, positions, row);
+                }
+            },
+        )
     }
 
     pub fn atomic(&mut self, strand: Strand, atomic: &Atomic) -> Step {
@@ -319,20 +292,25 @@ impl Machine<'_> {
             .map(|input| self.warp.registers.read(self.program, strand, input));
         let mut olds = [0; WARP_SIZE];
         let mut has_changed = false;
-        self.spaces.for_each_lane(
+        self.spaces.for_each_group(
             &self.warp.stacks,
             request,
             (strand.lanes, &addresses),
-            |window, lane, position| {
-                let update = |old| {
-                    element.truncate((atomic.update)(
-                        old,
-                        [b[lane], c[lane]],
-                        window.space == Space::Shared,
-                    ))
-                };
-                olds[lane] = window.bytes.update(position, request.len as usize, update);
-                has_changed = has_changed || update(olds[lane]) != olds[lane];
+            |window, lanes, positions| {
+                for lane in lanes {
+                    let update = |old| {
+                        element.truncate((atomic.update)(
+                            old,
+                            [b[lane], c[lane]],
+                            window.space == Space::Shared,
+                        ))
+                    };
+                    olds[lane] =
+                        window
+                            .bytes
+                            .update(positions[lane] as usize, request.len as usize, update);
+                    has_changed = has_changed || update(olds[lane]) != olds[lane];
+                }
             },
         )?;
         if !has_changed {

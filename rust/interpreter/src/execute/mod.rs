@@ -15,6 +15,7 @@ mod special;
 mod stack;
 mod step;
 mod warp;
+mod window;
 mod worker;
 
 use crate::FaultKind;

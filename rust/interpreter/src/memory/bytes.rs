@@ -1,13 +1,16 @@
 //! The host memory behind an allocation, which many threads read and write at once.
 //!
-//! Kernels race on device memory by design, so no reference to these bytes is ever made. Kernels
+//! Kernels race on device memory by design, so no plain reference to these bytes is made. Kernels
 //! go through atomics; bulk copies go through raw pointers, like a DMA engine, and one that races
 //! with a kernel sees an arbitrary mix of old and new bytes.
 
 use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
+use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
+
+use crate::lanes::{Lanes, Row};
 
 /// Enough for every atomic, and little enough that the allocator uses `calloc`, whose large
 /// blocks are committed only when touched.
@@ -22,26 +25,27 @@ pub(crate) struct Bytes {
 
 // SAFETY: the block is owned, and tied to no thread.
 unsafe impl Send for Bytes {}
-// SAFETY: shared access is through atomics and raw copies only, never through references.
+// SAFETY: shared access is through atomics and raw copies only, never through plain references.
 unsafe impl Sync for Bytes {}
 
-/// Evaluates `$body` with `$cell` as the atomic of `$size` bytes at `$offset`, of type `$int`.
-macro_rules! with_cell {
-    ($bytes:expr, $offset:expr, $size:expr, |$cell:ident: $int:ident| $body:expr) => {
+/// Evaluates `$body` with `$int` as the integer of `$size` bytes, and `$cell` as a function from an
+/// offset to the atomic of that size there.
+macro_rules! with_cells {
+    ($bytes:expr, $size:expr, |$cell:ident, $int:ident| $body:expr) => {
         match $size {
-            1 => with_cell!(@ AtomicU8, u8, $bytes, $offset, $cell, $int, $body),
-            2 => with_cell!(@ AtomicU16, u16, $bytes, $offset, $cell, $int, $body),
-            4 => with_cell!(@ AtomicU32, u32, $bytes, $offset, $cell, $int, $body),
-            _ => with_cell!(@ AtomicU64, u64, $bytes, $offset, $cell, $int, $body),
+            1 => with_cells!(@ AtomicU8, u8, $bytes, $cell, $int, $body),
+            2 => with_cells!(@ AtomicU16, u16, $bytes, $cell, $int, $body),
+            4 => with_cells!(@ AtomicU32, u32, $bytes, $cell, $int, $body),
+            _ => with_cells!(@ AtomicU64, u64, $bytes, $cell, $int, $body),
         }
     };
-    (@ $atomic:ty, $raw:ty, $bytes:expr, $offset:expr, $cell:ident, $int:ident, $body:expr) => {{
+    (@ $atomic:ty, $raw:ty, $bytes:expr, $cell:ident, $int:ident, $body:expr) => {{
         type $int = $raw;
-        assert!($offset % size_of::<$raw>() == 0);
-        let pointer = $bytes.at($offset, size_of::<$raw>());
-        // SAFETY: `at` checked the range, the block and the offset are both aligned to the
-        // atomic's size, and the reference does not outlive the borrow of the block.
-        let $cell = unsafe { <$atomic>::from_ptr(pointer.cast()) };
+        let count = $bytes.layout.size() / size_of::<$raw>();
+        // SAFETY: the cells lie within the block, whose start is aligned for every atomic, and the
+        // slice does not outlive the borrow of the block.
+        let cells = unsafe { slice::from_raw_parts($bytes.start.as_ptr().cast::<$atomic>(), count) };
+        let $cell = |offset: usize| &cells[offset / size_of::<$raw>()];
         $body
     }};
 }
@@ -65,28 +69,33 @@ impl Bytes {
     }
 
     /// The aligned integer of 1, 2, 4 or 8 bytes at `offset`.
-    #[inline]
     pub fn load(&self, offset: usize, size: usize) -> u64 {
-        with_cell!(
+        with_cells!(
             self,
-            offset,
             size,
-            |cell: Int| Int::from_le(cell.load(Acquire)) as _
+            |cell, Int| Int::from_le(cell(offset).load(Acquire)) as _
         )
     }
 
-    /// Stores the low `size` bytes of `value`.
-    #[inline]
-    pub fn store(&self, offset: usize, size: usize, value: u64) {
-        with_cell!(self, offset, size, |cell: Int| cell
-            .store(value as Int, Release));
+    /// Loads for each lane the integer that is `skip` bytes past its offset.
+    pub fn gather(&self, size: usize, skip: usize, lanes: Lanes, offsets: &Row, values: &mut Row) {
+        with_cells!(self, size, |cell, Int| lanes.for_each(|lane| {
+            values[lane] = Int::from_le(cell(offsets[lane] as usize + skip).load(Acquire)) as _;
+        }));
+    }
+
+    /// Stores the low `size` bytes of each lane's value, `skip` bytes past its offset.
+    pub fn scatter(&self, size: usize, skip: usize, lanes: Lanes, offsets: &Row, values: &Row) {
+        with_cells!(self, size, |cell, Int| lanes.for_each(|lane| {
+            cell(offsets[lane] as usize + skip).store(values[lane] as Int, Release);
+        }));
     }
 
     /// Atomically replaces an integer by `change` of it, and gives the old one.
     pub fn update(&self, offset: usize, size: usize, change: impl Fn(u64) -> u64) -> u64 {
-        with_cell!(self, offset, size, |cell: Int| {
+        with_cells!(self, size, |cell, Int| {
             let (Ok(old) | Err(old)) =
-                cell.fetch_update(SeqCst, SeqCst, |old| Some(change(old as _) as Int));
+                cell(offset).fetch_update(SeqCst, SeqCst, |old| Some(change(old as _) as Int));
             old as _
         })
     }
@@ -114,7 +123,7 @@ impl Default for Bytes {
     /// No bytes, and no allocation.
     fn default() -> Self {
         Self {
-            start: NonNull::dangling(),
+            start: NonNull::<AtomicU64>::dangling().cast(),
             layout: Layout::new::<()>(),
         }
     }

@@ -39,7 +39,7 @@ fn what_cannot_run_is_refused_by_name_and_line() {
 }
 
 #[test]
-fn sizes_past_the_limits_are_refused() {
+fn bad_declarations_are_refused() {
     for (declarations, body, cause) in [
         ("", ".local .b8 big[1000000000];", "local memory"),
         ("", ".local .align 1073741824 .b8 odd;", "local memory"),
@@ -52,6 +52,7 @@ fn sizes_past_the_limits_are_refused() {
         (".entry wide(.param .b8 big[40000]) {}", "", "32764 bytes"),
         (".entry test() {}", "", "test is defined twice"),
         (".entry pair() .reqnctapercluster 2 {}", "", "clusters"),
+        (".entry odd() .target 64 {}", "", "odd has .target"),
     ] {
         assert_mentions(
             load(&kernel(declarations, body)).unwrap_err(),

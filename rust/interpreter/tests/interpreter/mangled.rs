@@ -79,10 +79,7 @@ fn damaged_modules_never_panic() {
             let Ok(module) = Module::load(&mangled, &memory, DEVICE) else {
                 continue;
             };
-            assert!(
-                link(&[&mangled]).is_ok(),
-                "seed {seed} loads but does not link"
-            );
+            assert_eq!(link(&[&mangled]).err(), None, "it loads: {mangled}");
             module
                 .kernels()
                 .iter()

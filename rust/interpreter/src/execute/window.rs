@@ -1,0 +1,69 @@
+//! The bounds and alignment check of a kernel's accesses.
+
+use super::stack::Stacks;
+use crate::code::Space;
+use crate::lanes::{Lanes, Row, WARP_SIZE};
+use crate::memory::Bytes;
+
+/// A stretch of addresses with the bytes behind them. It starts aligned for every access.
+pub(super) struct Window<'a> {
+    pub bytes: &'a Bytes,
+    pub start: u64,
+    pub len: u64,
+    /// Where `start` is in `bytes`. Only a stack's is not zero.
+    pub origin: usize,
+    /// The space that the addresses turned out to be in.
+    pub space: Space,
+}
+
+/// Zero if `len` bytes at `offset` are aligned and end by `limit`. It takes no comparison, so that
+/// the check of a whole warp vectorises.
+#[inline]
+fn objection(offset: u64, len: u64, limit: u64) -> u64 {
+    const NEGATIVE: u64 = 1 << 63;
+    offset & (NEGATIVE | (len - 1)) | limit.wrapping_sub(len).wrapping_sub(offset) & NEGATIVE
+}
+
+impl Window<'_> {
+    /// Where the `len` bytes at `address` are in `bytes`, if they are inside and aligned.
+    #[inline]
+    pub fn position(&self, address: u64, len: u64) -> Option<usize> {
+        let offset = address.wrapping_sub(self.start);
+        (objection(offset, len, self.len) == 0).then(|| self.origin + offset as usize)
+    }
+
+    /// Gives the lanes that have a position, and sets it. Inlined into its caller's loop, this
+    /// runs at half the speed.
+    #[inline(never)]
+    pub fn place(&self, lanes: Lanes, addresses: &Row, len: u64, positions: &mut Row) -> Lanes {
+        let mut objections = 0;
+        for lane in 0..WARP_SIZE {
+            positions[lane] = addresses[lane].wrapping_sub(self.start);
+            objections |= objection(positions[lane], len, self.len);
+        }
+        match objections {
+            0 => lanes,
+            _ => lanes.such_that(|lane| objection(positions[lane], len, self.len) == 0),
+        }
+    }
+
+    /// The same for local memory, where an address means each lane's own stack.
+    pub fn place_in_stacks(
+        &self,
+        stacks: &Stacks,
+        lanes: Lanes,
+        addresses: &Row,
+        len: u64,
+        positions: &mut Row,
+    ) -> Lanes {
+        let mut placed = Lanes::NONE;
+        for lane in lanes {
+            let offset = addresses[lane].wrapping_sub(self.start);
+            if objection(offset, len, stacks.top(lane)) == 0 {
+                positions[lane] = stacks.position(lane, offset) as u64;
+                placed |= Lanes::only(lane);
+            }
+        }
+        placed
+    }
+}
