@@ -243,11 +243,8 @@ fn open(path: &Path) -> Result<&'static Library, String> {
 /// `text` must be null or point to a terminated string.
 unsafe fn copy_text(text: *const c_char) -> Option<String> {
     // SAFETY: the caller vouches for every pointer but null.
-    (!text.is_null()).then(|| {
-        unsafe { CStr::from_ptr(text) }
-            .to_string_lossy()
-            .into_owned()
-    })
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
+    Some(text.to_string_lossy().into_owned())
 }
 
 /// C's `const char *[]`, with the strings that it points into.
@@ -321,13 +318,13 @@ impl<'a> Unit<'a> {
     fn bytes(&self, (get_size, get_bytes): (GetSize, GetBytes)) -> Result<Vec<u8>, String> {
         let mut size = 0;
         // SAFETY: it writes one `size_t`.
-        self.api
-            .check(unsafe { get_size(self.handle, &mut size) })?;
+        let result = unsafe { get_size(self.handle, &mut size) };
+        self.api.check(result)?;
         let mut bytes = vec![0; size];
         if size > 0 {
             // SAFETY: the buffer has the size that the matching call reported.
-            self.api
-                .check(unsafe { get_bytes(self.handle, bytes.as_mut_ptr()) })?;
+            let result = unsafe { get_bytes(self.handle, bytes.as_mut_ptr()) };
+            self.api.check(result)?;
         }
         Ok(bytes)
     }
