@@ -65,6 +65,10 @@ final class Capture {
     }
   }
 
+  synchronized boolean isRunning() {
+    return !ended;
+  }
+
   /** Takes in a queue that has waited for an event of this capture. The caller holds a use. */
   synchronized void join(Queue queue) {
     if (!ended && queue.capture == null && queue.tryRetain()) {

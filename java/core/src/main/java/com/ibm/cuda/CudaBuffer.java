@@ -431,9 +431,7 @@ public final class CudaBuffer implements AutoCloseable {
         throw new ReadOnlyBufferException();
       }
       if (host.hasRemaining()) {
-        if (memory instanceof PoolMemory pooled) {
-          pooled.awaitAllocation(memory.gpu.defaultQueue);
-        }
+        memory.willRunOn(memory.gpu.defaultQueue);
         HostCopy.run(memory.gpu, address, new HostData(element, host), isUpload);
       }
     }

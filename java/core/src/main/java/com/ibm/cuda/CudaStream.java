@@ -39,6 +39,9 @@ public final class CudaStream implements AutoCloseable {
     }
     Queue queue = new Queue(gpu, Native.streamCreate(gpu.pointer, flags, priority));
     this.owner = new Owner<>(queue, CudaStream.class);
+    if (flags == FLAG_NON_BLOCKING) {
+      gpu.hasIndependentStreams = true;
+    }
   }
 
   CudaStream(Owner<Queue> owner) {
@@ -59,6 +62,7 @@ public final class CudaStream implements AutoCloseable {
       throw new IllegalArgumentException("The per-thread default stream can't be wrapped");
     }
     Gpu gpu = device.gpu();
+    gpu.hasIndependentStreams = true;
     return new CudaStream(new Owner<>(new Queue(gpu, Native.streamForeign(gpu.pointer, handle))));
   }
 
@@ -127,8 +131,14 @@ public final class CudaStream implements AutoCloseable {
   public void waitFor(CudaEvent event) throws CudaException {
     try (NativeObject awaited = event.owner.acquire();
         Queue queue = owner.acquire()) {
-      Native.streamWaitFor(queue.pointer, awaited.pointer);
       Capture capture = event.capture;
+      boolean joins = capture != null && capture.isRunning() && queue.capture == null;
+      if (joins && Native.streamFlags(queue.pointer) != FLAG_NON_BLOCKING) {
+        throw new IllegalStateException(
+            "A stream needs FLAG_NON_BLOCKING to join a graph capture: any use of the default stream"
+                + " would break it");
+      }
+      Native.streamWaitFor(queue.pointer, awaited.pointer);
       if (capture != null) {
         capture.join(queue);
       }
@@ -150,5 +160,7 @@ public final class CudaStream implements AutoCloseable {
   @Override
   public void close() throws CudaException {
     owner.close();
+    // Disposal may have been put off, but the maker of a wrapped stream may destroy it at once.
+    owner.resource.handOverIfDue();
   }
 }

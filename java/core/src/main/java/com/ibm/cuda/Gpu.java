@@ -21,6 +21,9 @@ final class Gpu {
   /** The devices whose memory this one has been given access to. */
   final Set<Gpu> peers = ConcurrentHashMap.newKeySet();
 
+  /** Set once the user has made a stream that may not be ordered against the default one. */
+  volatile boolean hasIndependentStreams;
+
   final AtomicLong allocatedBytes = new AtomicLong();
   final AtomicLong allocationCount = new AtomicLong();
 

@@ -66,6 +66,9 @@ final class HostCopy {
     Native.memoryTransfer(gpu.pointer, isUpload, scratch, bytes, address);
     if (!isUpload) {
       data.write(0, bytes, scratch);
+    } else if (gpu.hasIndependentStreams) {
+      // The driver returns before the bytes land, which only such a stream could notice.
+      Native.streamSynchronize(gpu.defaultQueue.pointer);
     }
     var unused = SCRATCH.offer(scratch);
   }

@@ -36,8 +36,16 @@ final class Lanes {
     return reuseOrMake(gpu);
   }
 
+  /** Gives null if no lane is free, or if there is no memory to pin for another. */
   static @Nullable Lane tryTake(Gpu gpu) throws CudaException {
-    return !isWanted() && PERMITS.tryAcquire() ? reuseOrMake(gpu) : null;
+    try {
+      return !isWanted() && PERMITS.tryAcquire() ? reuseOrMake(gpu) : null;
+    } catch (CudaException e) {
+      if (e.code == CudaError.MemoryAllocation) {
+        return null;
+      }
+      throw e;
+    }
   }
 
   /** Whether a copy is waiting for its first lane. */

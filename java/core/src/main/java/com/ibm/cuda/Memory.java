@@ -56,18 +56,17 @@ abstract class Memory extends Resource {
 
   /** Runs {@code free} now if the remembered queues are idle, else when their work has ended. */
   final void whenIdle(DriverCall free) throws CudaException {
+    for (Queue queue : queues) {
+      // Asking a queue about its work would break a capture on another device that it has joined.
+      if (queue.capture != null) {
+        Releases.later(queue.gpu, () -> Releases.later(gpu, () -> whenIdle(free)));
+        return;
+      }
+    }
     List<CompletableFuture<Void>> pending = new ArrayList<>();
     try {
       for (Queue queue : queues) {
-        try (Queue live = queue.orSuccessor()) {
-          if (!Native.streamIsDone(live.pointer)) {
-            pending.add(Callbacks.completion(live));
-          }
-        } catch (CudaException e) {
-          if (!e.isFatal()) {
-            throw e;
-          }
-        }
+        Releases.unlessFatal(() -> addIfBusy(queue, pending));
       }
     } finally {
       if (pending.isEmpty()) {
@@ -76,6 +75,15 @@ abstract class Memory extends Resource {
         var unused =
             CompletableFuture.allOf(pending.toArray(new CompletableFuture<?>[0]))
                 .whenComplete((done, failure) -> Releases.later(gpu, free));
+      }
+    }
+  }
+
+  private static void addIfBusy(Queue queue, List<CompletableFuture<Void>> pending)
+      throws CudaException {
+    try (Queue live = queue.orSuccessor()) {
+      if (!Native.streamIsDone(live.pointer)) {
+        pending.add(Callbacks.completion(live));
       }
     }
   }

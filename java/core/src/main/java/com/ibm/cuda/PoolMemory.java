@@ -23,9 +23,10 @@ final class PoolMemory extends Memory {
   }
 
   /** Delays the later work of {@code queue} until the memory exists. */
-  void awaitAllocation(Queue queue) throws CudaException {
+  private void awaitAllocation(Queue queue) throws CudaException {
     try (Queue live = home.orSuccessor()) {
       if (live != queue) {
+        live.refuseInCapture("Ordering other work after a pool buffer's allocation");
         Native.streamFollow(queue.pointer, live.pointer);
       }
     }
@@ -40,6 +41,10 @@ final class PoolMemory extends Memory {
   @Override
   void dispose() throws CudaException {
     gpu.count(-1, bytes);
+    Releases.unlessFatal(this::free);
+  }
+
+  private void free() throws CudaException {
     try (Queue last = home.orSuccessor()) {
       try {
         followUsers(last);
@@ -50,10 +55,6 @@ final class PoolMemory extends Memory {
         throw e;
       }
       Native.poolFree(last.pointer, address);
-    } catch (CudaException e) {
-      if (!e.isFatal()) {
-        throw e;
-      }
     }
   }
 

@@ -75,16 +75,17 @@ final class Queue extends NativeObject {
     }
   }
 
+  /** Hands over now if the queue has had its last use, and memory may ask for it. */
+  void handOverIfDue() throws CudaException {
+    if (remembered && isDisposed() && !Callbacks.isDriverThread()) {
+      Releases.unlessFatal(this::handOver);
+    }
+  }
+
   @Override
   void dispose() throws CudaException {
     try {
-      if (remembered) {
-        handOver();
-      }
-    } catch (CudaException e) {
-      if (!e.isFatal()) {
-        throw e;
-      }
+      handOverIfDue();
     } finally {
       synchronized (this) {
         handedOver = true;

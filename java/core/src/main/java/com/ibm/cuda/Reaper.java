@@ -81,7 +81,7 @@ final class Reaper {
         Lanes.freeIdle();
       } catch (InterruptedException e) {
         // Only running out of work ends this thread: nothing else would free what it watches.
-      } catch (CudaException | RuntimeException | VirtualMachineError e) {
+      } catch (CudaException | RuntimeException | Error e) {
         reportQuietly(e);
       }
     } while (hasWork());
@@ -90,7 +90,7 @@ final class Reaper {
   private static void reportQuietly(Throwable failure) {
     try {
       Log.warn("Freeing a leaked object failed", failure);
-    } catch (RuntimeException | VirtualMachineError e) {
+    } catch (RuntimeException | Error e) {
       // The logger is what failed, so there is nowhere left to say so.
     }
   }

@@ -32,6 +32,17 @@ final class Releases {
     LATER.execute(() -> logged(() -> gpu.gate.between(release)));
   }
 
+  /** After a fatal fault every call fails, and a release has nothing left to wait for. */
+  static void unlessFatal(DriverCall step) throws CudaException {
+    try {
+      step.run();
+    } catch (CudaException e) {
+      if (!e.isFatal()) {
+        throw e;
+      }
+    }
+  }
+
   private static void logged(DriverCall release) {
     try {
       release.run();

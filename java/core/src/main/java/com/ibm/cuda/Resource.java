@@ -85,6 +85,11 @@ abstract class Resource implements AutoCloseable {
     return ((long) STATE.getVolatile(this) & RETIRED) != 0;
   }
 
+  /** Whether the last use has ended, though {@link #dispose} may still be waiting its turn. */
+  final boolean isDisposed() {
+    return ((long) STATE.getVolatile(this) & DISPOSED) != 0;
+  }
+
   /** Fails if a use has begun meanwhile; the end of that use then tries again. */
   private boolean claimDisposal() {
     return STATE.compareAndSet(this, RETIRED, RETIRED | DISPOSED);
