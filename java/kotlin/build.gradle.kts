@@ -10,8 +10,9 @@ kotlin { explicitApi() }
 dependencies {
     api(project(":core"))
     api(libs.coroutines.core)
-    api(libs.serialization.json)
+    api(libs.serialization.core)
     testImplementation(project(":emulator"))
+    testImplementation(libs.serialization.json)
 }
 
 tasks.jar { manifest.attributes("Automatic-Module-Name" to "dev.cudajvm.kotlin") }

@@ -3,9 +3,9 @@ package dev.cudajvm.service
 import com.ibm.cuda.Cuda
 import io.ktor.server.cio.CIO
 import io.ktor.server.engine.embeddedServer
+import java.io.IOException
 import java.net.InetAddress
 import java.net.ServerSocket
-import java.io.IOException
 import kotlin.system.exitProcess
 import kotlinx.coroutines.awaitCancellation
 

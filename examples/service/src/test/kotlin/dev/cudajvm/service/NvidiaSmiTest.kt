@@ -98,7 +98,9 @@ private const val MIB = 1048576.0
 private val FIGURES =
     listOf(
         Figure("utilization.gpu", "gpu_utilization_ratio", 0.01, 10) { gpuUtilizationPercent },
-        Figure("utilization.memory", "memory_utilization_ratio", 0.01, 10) { memoryUtilizationPercent },
+        Figure("utilization.memory", "memory_utilization_ratio", 0.01, 10) {
+            memoryUtilizationPercent
+        },
         Figure("memory.used", "memory_used_bytes", MIB, 8) { usedMemoryBytes?.div(MIB) },
         Figure("memory.free", "memory_free_bytes", MIB, 8) { freeMemoryBytes?.div(MIB) },
         Figure("memory.total", "memory_total_bytes", MIB, 1) { totalMemoryBytes?.div(MIB) },

@@ -11,7 +11,9 @@ import kotlin.io.path.readText
 import kotlinx.serialization.json.Json
 import org.assertj.core.api.Assertions.assertThat
 
-/** The service as an operator runs it: a JVM of its own, with this JVM's driver unless overridden. */
+/**
+ * The service as an operator runs it: a JVM of its own, with this JVM's driver unless overridden.
+ */
 internal class ServiceProcess(vararg options: String, port: String = "0") : AutoCloseable {
     private val log = Files.createTempFile("cudajvm-service", ".log")
     private val process =
@@ -67,7 +69,8 @@ internal class ServiceProcess(vararg options: String, port: String = "0") : Auto
             .lines()
             .filter { it.startsWith("cuda") && tag in it }
             .associate {
-                it.substringBefore(' ').substringBefore('{') to it.substringAfterLast(' ').toDouble()
+                it.substringBefore(' ').substringBefore('{') to
+                    it.substringAfterLast(' ').toDouble()
             }
 
     private fun request(path: String) =

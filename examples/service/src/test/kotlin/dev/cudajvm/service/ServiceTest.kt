@@ -49,7 +49,8 @@ class ServiceTest {
 
             val reply = service.saxpy(Json.encodeToString(SaxpyRequest(a, x, y)), client)
 
-            assertThat(reply.decode<SaxpyReply>(200).y).isEqualTo(FloatArray(x.size) { a * it - id })
+            assertThat(reply.decode<SaxpyReply>(200).y)
+                .isEqualTo(FloatArray(x.size) { a * it - id })
         }
         assertThat(service.metrics().values).isNotEmpty().noneMatch { it.isNaN() }
     }
@@ -106,7 +107,9 @@ class ServiceTest {
 
         ServiceProcess(port = "$port").use { second ->
             assertThat(second.awaitExit()).isEqualTo(1)
-            assertThat(second.output).contains("Can't listen on 127.0.0.1:$port").doesNotContain("\tat ")
+            assertThat(second.output)
+                .contains("Can't listen on 127.0.0.1:$port")
+                .doesNotContain("\tat ")
         }
     }
 }

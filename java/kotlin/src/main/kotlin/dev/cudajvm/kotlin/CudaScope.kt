@@ -9,7 +9,8 @@ import com.ibm.cuda.CudaStream
  * Runs [block] in a new [CudaScope] on this device, and closes that however the block ends. The
  * block may suspend if the caller may.
  *
- * If both the block and the closing fail, the block's exception is thrown with the other suppressed.
+ * If both the block and the closing fail, the block's exception is thrown with the other
+ * suppressed.
  */
 public inline fun <T> CudaDevice.scoped(block: CudaScope.() -> T): T = CudaScope(this).use(block)
 
@@ -17,8 +18,9 @@ public inline fun <T> CudaDevice.scoped(block: CudaScope.() -> T): T = CudaScope
  * Makes things on a [device], and closes them together. Use [scoped] for a block, or construct one
  * to live as long as a component does.
  *
- * Threads and coroutines may share a scope. Its things may be closed early, but it keeps a reference
- * to each until it is closed itself. Once it is, making more throws [IllegalStateException].
+ * Threads and coroutines may share a scope. Its things may be closed early, but it keeps a
+ * reference to each until it is closed itself. Once it is, making more throws
+ * [IllegalStateException].
  */
 public class CudaScope(public val device: CudaDevice) : AutoCloseable {
     private val lock = Any()
@@ -50,8 +52,8 @@ public class CudaScope(public val device: CudaDevice) : AutoCloseable {
     /**
      * A device array of [size] elements, not cleared.
      *
-     * @param stream if given, the array comes from the device's pool, in this stream's order. Unlike
-     *   any other array, it is then closed without waiting for the device.
+     * @param stream if given, the array comes from the device's pool, in this stream's order.
+     *   Unlike any other array, it is then closed without waiting for the device.
      */
     public fun <A : Any> allocate(
         type: ElementType<A>,
@@ -98,7 +100,10 @@ public class CudaScope(public val device: CudaDevice) : AutoCloseable {
     override fun close() {
         val resources = synchronized(lock) { owned.also { owned = null } } ?: return
         val failures =
-            resources.asReversed().mapNotNull { runCatching(it::close).exceptionOrNull() }.distinct()
+            resources
+                .asReversed()
+                .mapNotNull { runCatching(it::close).exceptionOrNull() }
+                .distinct()
         val first = failures.firstOrNull() ?: return
         failures.drop(1).forEach(first::addSuppressed)
         throw first

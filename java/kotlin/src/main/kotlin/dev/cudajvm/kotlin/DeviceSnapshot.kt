@@ -34,11 +34,11 @@ internal constructor(
 )
 
 /**
- * Describes this device as it is now. This creates no context, but blocks while the driver reads the
- * status.
+ * Describes this device as it is now. This creates no context, but blocks while the driver reads
+ * the status.
  *
- * @param attributes further attributes to include, such as `CudaDeviceAttribute.entries`. Those that
- *   are newer than the driver are left out.
+ * @param attributes further attributes to include, such as `CudaDeviceAttribute.entries`. Those
+ *   that are newer than the driver are left out.
  */
 public fun CudaDevice.snapshot(
     attributes: Iterable<CudaDeviceAttribute> = emptyList()

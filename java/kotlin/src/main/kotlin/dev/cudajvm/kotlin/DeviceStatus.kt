@@ -18,8 +18,8 @@ import kotlinx.serialization.EncodeDefault.Mode.NEVER
 import kotlinx.serialization.Serializable
 
 /**
- * A serializable [com.ibm.cuda.CudaDeviceStatus], which describes each figure. One that the GPU does
- * not report is null here, and is never written, whatever the format's settings.
+ * A serializable [com.ibm.cuda.CudaDeviceStatus], which describes each figure. One that the GPU
+ * does not report is null here, and is never written, whatever the format's settings.
  *
  * @property unavailableReason why nothing could be read, such as that NVML is missing
  */

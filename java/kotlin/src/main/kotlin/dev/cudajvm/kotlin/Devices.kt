@@ -4,7 +4,9 @@ import com.ibm.cuda.Cuda
 import com.ibm.cuda.CudaDevice
 import com.ibm.cuda.CudaDeviceAttribute
 
-/** The devices in order of their numbers. If there is none, [Cuda.getUnavailableReason] says why. */
+/**
+ * The devices in order of their numbers. If there is none, [Cuda.getUnavailableReason] says why.
+ */
 public val cudaDevices: List<CudaDevice>
     get() = Cuda.getDevices()
 

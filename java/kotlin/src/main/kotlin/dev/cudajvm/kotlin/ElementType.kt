@@ -28,15 +28,33 @@ private constructor(
     public companion object {
         /** `signed char`, or any 8-bit type in CUDA C++. */
         public val BYTE: ElementType<ByteArray> =
-            ElementType("Byte", Byte.SIZE_BYTES, ::ByteArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Byte",
+                Byte.SIZE_BYTES,
+                ::ByteArray,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
 
         /** `unsigned short` in CUDA C++. */
         public val CHAR: ElementType<CharArray> =
-            ElementType("Char", Char.SIZE_BYTES, ::CharArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Char",
+                Char.SIZE_BYTES,
+                ::CharArray,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
 
         /** `short`, or the bits of a `__half` in CUDA C++. */
         public val SHORT: ElementType<ShortArray> =
-            ElementType("Short", Short.SIZE_BYTES, ::ShortArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Short",
+                Short.SIZE_BYTES,
+                ::ShortArray,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
 
         /** `int` or `unsigned` in CUDA C++. */
         public val INT: ElementType<IntArray> =
@@ -44,14 +62,32 @@ private constructor(
 
         /** `long long`, signed or not in CUDA C++. */
         public val LONG: ElementType<LongArray> =
-            ElementType("Long", Long.SIZE_BYTES, ::LongArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Long",
+                Long.SIZE_BYTES,
+                ::LongArray,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
 
         /** `float` in CUDA C++. */
         public val FLOAT: ElementType<FloatArray> =
-            ElementType("Float", Float.SIZE_BYTES, ::FloatArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Float",
+                Float.SIZE_BYTES,
+                ::FloatArray,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
 
         /** `double` in CUDA C++. */
         public val DOUBLE: ElementType<DoubleArray> =
-            ElementType("Double", Double.SIZE_BYTES, ::DoubleArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Double",
+                Double.SIZE_BYTES,
+                ::DoubleArray,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
     }
 }

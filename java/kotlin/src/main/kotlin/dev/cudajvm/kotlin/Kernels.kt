@@ -23,8 +23,8 @@ public operator fun CudaKernel.invoke(vararg arguments: Any?, grid: CudaGrid): U
 
 /**
  * Queues this kernel with at least one thread for each of [elements], in blocks of the size that
- * fills the device best: `saxpy(x.size, a, x, y, elements = x.size)`. There may be more threads than
- * elements, so the kernel must check its index.
+ * fills the device best: `saxpy(x.size, a, x, y, elements = x.size)`. There may be more threads
+ * than elements, so the kernel must check its index.
  *
  * @param stream the stream, or null for the default stream
  */

@@ -20,7 +20,7 @@ class DevicesTest {
     }
 
     @Test
-    fun `each property reads the attribute that has its number in cuda_h`() {
+    fun `each property reads the attribute that has its number in the driver`() {
         val numbers =
             mapOf(
                 1 to gpu.maxThreadsPerBlock,

@@ -137,7 +137,8 @@ class WaitsTest {
                 event.record(stream)
 
                 // The first wait is pending when the fault happens; the second begins after it.
-                val pending = launch(start = UNDISPATCHED) { report(Wait.STREAM) { stream.await() } }
+                val pending =
+                    launch(start = UNDISPATCHED) { report(Wait.STREAM) { stream.await() } }
                 queued.countDown()
                 pending.join()
                 report(Wait.EVENT) { event.await() }

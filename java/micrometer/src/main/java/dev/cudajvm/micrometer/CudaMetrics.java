@@ -17,9 +17,9 @@ import java.lang.System.Logger.Level;
  * through cudajvm ({@code cudajvm.*}). A device's gauges have the tags {@code device}, {@code uuid}
  * and {@code model}.
  *
- * <p>Neither binding nor scraping creates a context, so they take no GPU memory. A scrape reads each
- * GPU's status once. A figure that a GPU does not report when it is bound gets no gauge; one that
- * can't be read later is NaN. On a host with no GPU, {@code cuda.devices} is 0.
+ * <p>Neither binding nor scraping creates a context, so they take no GPU memory. A scrape reads
+ * each GPU's status once. A figure that a GPU does not report when it is bound gets no gauge; one
+ * that can't be read later is NaN. On a host with no GPU, {@code cuda.devices} is 0.
  *
  * <p>It starts no thread and needs no closing.
  */
@@ -102,7 +102,9 @@ public final class CudaMetrics implements MeterBinder {
     first
         .getUnavailableReason()
         .ifPresent(
-            why -> LOG.log(Level.WARNING, "Device " + device.getDeviceId() + " has no status: " + why));
+            why ->
+                LOG.log(
+                    Level.WARNING, "Device " + device.getDeviceId() + " has no status: " + why));
     StatusSampler sampler = new StatusSampler(device, status, gauges.registry().config().clock());
     for (StatusFigure figure : StatusFigure.values()) {
       if (!Double.isNaN(figure.in(first))) {

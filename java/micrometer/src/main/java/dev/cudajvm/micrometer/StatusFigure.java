@@ -7,14 +7,16 @@ import java.util.OptionalLong;
 
 /** The figures of a status, as meters in base units. */
 enum StatusFigure {
-  GPU_UTILIZATION("cuda.gpu.utilization", "ratio", "The share of recent time in which a kernel ran"),
+  GPU_UTILIZATION(
+      "cuda.gpu.utilization", "ratio", "The share of recent time in which a kernel ran"),
   MEMORY_UTILIZATION(
       "cuda.memory.utilization",
       "ratio",
       "The share of recent time in which GPU memory was read or written"),
   USED_MEMORY("cuda.memory.used", BaseUnits.BYTES, "The GPU memory that all processes hold"),
   FREE_MEMORY("cuda.memory.free", BaseUnits.BYTES, "The GPU memory that can still be allocated"),
-  TOTAL_MEMORY("cuda.memory.total", BaseUnits.BYTES, "All GPU memory, the driver's reserve included"),
+  TOTAL_MEMORY(
+      "cuda.memory.total", BaseUnits.BYTES, "All GPU memory, the driver's reserve included"),
   TEMPERATURE("cuda.temperature", "celsius", "The temperature of the chip"),
   POWER("cuda.power.draw", "watts", "The power that the board draws"),
   POWER_LIMIT("cuda.power.limit", "watts", "The power draw at which the board slows itself down"),
