@@ -21,6 +21,6 @@ mod module;
 
 pub use error::{Fault, FaultKind, LoadError};
 pub use launch::{Launch, Limits, Outcome};
-pub use link::link;
+pub use link::{check, link};
 pub use memory::{AccessError, Memory, OutOfMemory, Region, RegionKind, Span};
 pub use module::{Device, Kernel, KernelInfo, Module, ParameterSlot};

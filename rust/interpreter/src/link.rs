@@ -9,8 +9,15 @@ use std::sync::Arc;
 
 use cudajvm_ptx::syntax::{self, Linkage};
 
+use crate::decode::{Externs, Variables, decode};
 use crate::module::parse;
 use crate::{Device, LoadError, Module};
+
+/// Checks one input of a link as [`Module::load`] would, except that it may use what others define.
+pub fn check(ptx: &str) -> Result<(), LoadError> {
+    let mut variables = Variables::new(&Arc::default(), 0);
+    decode(&parse(ptx)?, &mut variables, Externs::Skip).map(drop)
+}
 
 /// Joins `inputs` into one PTX text that [`Module::load`] takes.
 ///

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use cudajvm_ptx::syntax::{self, SourceFile};
 
 use crate::code::Program;
-use crate::decode::{Variables, decode};
+use crate::decode::{Externs, Variables, decode};
 use crate::execute::{self, Plan};
 use crate::{Launch, LoadError, Memory, Outcome, Region};
 
@@ -86,7 +86,7 @@ impl Module {
         let mut syntax = parse(ptx)?;
         let files = std::mem::take(&mut syntax.files);
         let mut variables = Variables::new(memory, device.ordinal);
-        let (program, declared) = decode(&syntax, &mut variables)?;
+        let (program, declared) = decode(&syntax, &mut variables, Externs::Refuse)?;
         let loaded = Arc::new(Loaded {
             program,
             variables,

@@ -3,8 +3,6 @@
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
-use cudajvm_ptx::syntax;
-
 use super::Call;
 use crate::error::{Code, Result};
 use crate::handle::Handle;
@@ -44,7 +42,7 @@ impl Linker {
             LIBRARY => return Err(jit::machine_code("a host library's device code")),
             _ => return Err(Code::INVALID_VALUE.into()),
         };
-        syntax::parse(&text).map_err(|error| Code::INVALID_PTX.because(error.to_string()))?;
+        cudajvm_interpreter::check(&text)?;
         Ok(text)
     }
 }

@@ -3,7 +3,7 @@
 use cudajvm_ptx::syntax::{self, Statement, Type, Variable};
 
 use super::scope::{Binding, Location, Scopes, Stored};
-use super::{ModuleDecoder, defined_twice, extent_of, invalid, layout};
+use super::{Externs, ModuleDecoder, defined_twice, extent_of, invalid, layout};
 use crate::arithmetic::video_family;
 use crate::code::{
     Control, Extent, Function, Guard, Instruction, MAX_LOCAL_BYTES, Op, Register, Service, Slot,
@@ -268,7 +268,12 @@ impl<'a> FunctionDecoder<'_, 'a> {
     fn instruction(&mut self, instruction: &'a syntax::Instruction<'a>) -> Result<(), Refusal> {
         self.temporaries_taken = 0;
         let mut modifiers = Modifiers::new(&instruction.modifiers);
-        self.lower(instruction, &mut modifiers)?;
+        let lowered = self.lower(instruction, &mut modifiers);
+        if std::mem::take(&mut self.module.met_extern) && self.module.externs == Externs::Skip {
+            self.pending.clear();
+            return Ok(());
+        }
+        lowered?;
         modifiers.finish()?;
 
         let (line, source) = (instruction.line, instruction.source);

@@ -33,7 +33,18 @@ pub(crate) type Decoded = (Program, Vec<(u32, KernelInfo)>);
 /// An opcode, its modifiers and its number of inputs.
 type Form<'a> = (&'a str, &'a [&'a str], usize);
 
+/// What becomes of a use of something that the module declares but does not define.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Externs {
+    Refuse,
+    /// The use is left out, so the program is good only as proof that the rest is valid.
+    Skip,
+}
+
 struct ModuleDecoder<'a> {
+    externs: Externs,
+    /// Whether the last refusal was of an unresolved extern.
+    met_extern: bool,
     program: Program,
     variables: &'a mut Variables,
     symbols: HashMap<&'a str, Binding<'a>>,
@@ -47,8 +58,11 @@ struct ModuleDecoder<'a> {
 pub(crate) fn decode<'a>(
     module: &'a syntax::Module<'a>,
     variables: &'a mut Variables,
+    externs: Externs,
 ) -> Result<Decoded, LoadError> {
     let mut decoder = ModuleDecoder {
+        externs,
+        met_extern: false,
         program: Program::default(),
         variables,
         symbols: HashMap::new(),

@@ -63,9 +63,12 @@ impl<'a> FunctionDecoder<'_, 'a> {
     pub fn resolve(&mut self, name: &'a str) -> Result<Binding<'a>, Refusal> {
         match self.find(name) {
             None => Err(format!("{name} is not declared")),
-            Some(Binding::Unresolved) => Err(format!(
-                "unresolved extern {name}: link in the PTX that defines it"
-            )),
+            Some(Binding::Unresolved) => {
+                self.module.met_extern = true;
+                Err(format!(
+                    "unresolved extern {name}: link in the PTX that defines it"
+                ))
+            }
             Some(binding) => Ok(binding),
         }
     }

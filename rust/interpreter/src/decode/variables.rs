@@ -8,7 +8,7 @@ use cudajvm_ptx::syntax::{self, Initializer, Linkage, Type, Variable};
 
 use super::operands::constant_bits;
 use super::scope::{Binding, Location, Stored};
-use super::{ModuleDecoder, extent_of, invalid};
+use super::{Externs, ModuleDecoder, extent_of, invalid};
 use crate::code::{SharedVariable, Space, window};
 use crate::memory::Allocation;
 use crate::modifiers::Refusal;
@@ -249,6 +249,7 @@ impl<'a> ModuleDecoder<'a> {
                 name, offset, byte, ..
             } => {
                 let address = match self.symbols.get(name) {
+                    Some(Binding::Unresolved) if self.externs == Externs::Skip => 0,
                     Some(&Binding::Function(index)) => window::FUNCTION + u64::from(index),
                     Some(&Binding::Stored(Stored {
                         location: Location::Fixed(address),

@@ -1,6 +1,6 @@
 //! Several texts become one that loads and runs.
 
-use cudajvm_interpreter::{FaultKind, link};
+use cudajvm_interpreter::{FaultKind, check, link};
 
 use crate::support::{HEADER, Rig, assert_mentions, kernel};
 
@@ -93,4 +93,12 @@ fn errors_name_the_input_and_its_line() {
         assert_mentions(link(&inputs.map(String::as_str)).unwrap_err(), &[log]);
     }
     assert_mentions(link(&[]).unwrap_err(), &["nothing to link"]);
+}
+
+#[test]
+fn one_input_may_use_externs_but_no_bad_instruction() {
+    let declarations = format!("{DECLARATION} .global .u64 pointer = answer;");
+    assert_eq!(check(&kernel(&declarations, CALL)), Ok(()));
+    let error = check(&kernel(&declarations, &format!("{CALL}\nfrobnicate;"))).unwrap_err();
+    assert_mentions(error, &["line 2: can't run frobnicate"]);
 }
