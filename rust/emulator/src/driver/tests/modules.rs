@@ -162,6 +162,8 @@ fn the_linker_joins_ptx_and_logs_what_it_refuses() {
         "broken.ptx",
     );
     assert!(logs.recv().unwrap().contains("broken.ptx"));
+    let unknown = ADD.replace("add.s32", "frobnicate.s32");
+    assert_fails(add(1, "new.ptx", &unknown), Code::INVALID_PTX, "frobnicate");
     assert_fails(
         add(3, "host.o", "object"),
         Code::NO_BINARY_FOR_GPU,
