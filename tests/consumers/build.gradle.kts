@@ -32,6 +32,7 @@ val repository = layout.settingsDirectory.dir(PublishingConventions.repositoryPa
 fun Test.consumes(vararg projects: String) {
     dependsOn(projects.map { ":$it:publishAllPublicationsToBuildRepository" })
     inputs.files(unpackMaven)
+    inputs.dir(layout.settingsDirectory.dir("rust/jni/src"))
     inputs.files(fileTree(repository) { include("**/*.jar", "**/*.pom", "**/*.module") })
     inputs.files(fileTree(projectDir) { exclude("build") })
     systemProperty("cudajvm.test.checkout", layout.settingsDirectory.asFile.path)

@@ -8,8 +8,7 @@ dependencies {
     implementation(libs.assertj)
 }
 
-// The programs that run in fresh JVMs load one of the suite's kernels.
-tasks.processResources { from(layout.settingsDirectory.file("tests/kernels/basic.ptx")) }
+tasks.processResources { from("../consumers/common/src/main/resources/square.ptx") }
 
 tasks.test {
     // The tests hand this jar on, with its resources.

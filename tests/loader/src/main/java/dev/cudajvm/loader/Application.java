@@ -32,18 +32,18 @@ public final class Application implements Callable<String> {
     int[] expected = IntStream.range(0, ELEMENTS).toArray();
     int[] actual = new int[ELEMENTS];
     CountDownLatch calledBack = new CountDownLatch(1);
-    try (InputStream ptx = requireNonNull(getClass().getResourceAsStream("/basic.ptx"));
+    try (InputStream ptx = requireNonNull(getClass().getResourceAsStream("/square.ptx"));
         CudaModule module = new CudaModule(device, ptx);
         CudaStream stream = new CudaStream(device);
         CudaBuffer buffer = new CudaBuffer(device, (long) ELEMENTS * Integer.BYTES)) {
       buffer.copyFrom(expected);
-      new CudaKernel(module, "increment").launch(new CudaGrid(1, THREADS, stream), buffer, THREADS);
+      new CudaKernel(module, "square").launch(new CudaGrid(1, THREADS, stream), buffer);
       stream.addCallback(calledBack::countDown);
       require(calledBack.await(1, TimeUnit.MINUTES), "the callback did not run");
       buffer.copyTo(actual);
       require(refuses(module), "native code threw no exception of this class loader");
     }
-    IntStream.range(0, THREADS).forEach(i -> expected[i]++);
+    IntStream.range(0, THREADS).forEach(i -> expected[i] *= i);
     require(Arrays.equals(actual, expected), "the kernel's result is wrong");
     return "ran";
   }
