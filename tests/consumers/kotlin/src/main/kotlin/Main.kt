@@ -9,7 +9,7 @@ fun main() {
     CudaDevice(0).scoped {
         val square = loadModule(ptx).kernel("square")
         val numbers = upload(intArrayOf(1, 2, 3, 4))
-        square(numbers, grid = CudaGrid(1, numbers.size))
+        square(numbers, grid = CudaGrid(1, 4))
         println("squares: ${numbers.download().toList()}")
     }
 }
