@@ -20,7 +20,8 @@ import org.gradle.api.tasks.TaskAction;
 /** Lists the public types of a library with their public and protected members, as javap does. */
 public abstract class ApiListing extends DefaultTask {
   private static final Pattern COMPILER_MADE =
-      Pattern.compile("\\$\\d|\\$\\$|\\baccess\\$|static \\{}");
+      Pattern.compile(
+          "\\$(\\d|\\$|dev_cudajvm|annotations)|\\baccess\\$|ConstructorMarker|static \\{}");
 
   @Classpath
   public abstract ConfigurableFileCollection getClasses();

@@ -48,7 +48,15 @@ public final class LibraryConventions implements Plugin<Project> {
     tasks.named("check").configure(check -> check.dependsOn(apiCheck));
   }
 
-  private record Compare(File committed, File current) implements Action<Task> {
+  private static final class Compare implements Action<Task> {
+    private final File committed;
+    private final File current;
+
+    Compare(File committed, File current) {
+      this.committed = committed;
+      this.current = current;
+    }
+
     @Override
     public void execute(Task task) {
       List<String> before = lines(committed);

@@ -115,7 +115,13 @@ public final class Testing {
     }
   }
 
-  private record FailOnWarning(File log) implements Action<Task> {
+  private static final class FailOnWarning implements Action<Task> {
+    private final File log;
+
+    FailOnWarning(File log) {
+      this.log = log;
+    }
+
     @Override
     public void execute(Task task) {
       try (var lines = Files.lines(log.toPath(), StandardCharsets.ISO_8859_1)) {
