@@ -17,6 +17,7 @@ import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Fixtures;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,12 +29,13 @@ class AttributeTest extends DeviceTest {
 
   @Test
   void theConstantsAreTheTables() throws Exception {
-    assertThat(CudaDeviceAttribute.values()).hasSameSizeAs(FACTS).hasSize(161);
+    assertThat(CudaDeviceAttribute.values())
+        .extracting(CudaDeviceAttribute::getDriverValue)
+        .hasSameSizeAs(FACTS)
+        .isEqualTo(IntStream.rangeClosed(1, 161).boxed().toList());
     for (Map<String, String> row : FACTS) {
       CudaDeviceAttribute attribute = CudaDeviceAttribute.valueOf(row.get("name"));
-      assertThat(attribute.getDriverValue())
-          .isEqualTo(Integer.parseInt(row.get("number")))
-          .isEqualTo(attribute.ordinal() + 1);
+      assertThat(attribute.getDriverValue()).isEqualTo(Integer.parseInt(row.get("number")));
       assertThat(isDeprecated(row.get("name"))).isEqualTo(row.get("deprecated").equals("yes"));
       String alias = row.get("aliases");
       if (!alias.isEmpty()) {

@@ -157,7 +157,7 @@ class CallbackTest extends DeviceTest {
 
   static void callBackUnderAChildLoader() throws Exception {
     List<URL> path = new ArrayList<>();
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       path.add(Path.of(entry).toUri().toURL());
     }
     ClassLoader loader =

@@ -13,28 +13,25 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
-import java.util.function.Function;
 
 /** The element types that can be copied, so that one test can cover every overload. */
 enum Element {
-  BYTE(1, byte[].class, ByteBuffer.class, ByteBuffer::slice),
-  CHAR(2, char[].class, CharBuffer.class, ByteBuffer::asCharBuffer),
-  SHORT(2, short[].class, ShortBuffer.class, ByteBuffer::asShortBuffer),
-  INT(4, int[].class, IntBuffer.class, ByteBuffer::asIntBuffer),
-  FLOAT(4, float[].class, FloatBuffer.class, ByteBuffer::asFloatBuffer),
-  LONG(8, long[].class, LongBuffer.class, ByteBuffer::asLongBuffer),
-  DOUBLE(8, double[].class, DoubleBuffer.class, ByteBuffer::asDoubleBuffer);
+  BYTE(1, byte[].class, ByteBuffer.class),
+  CHAR(2, char[].class, CharBuffer.class),
+  SHORT(2, short[].class, ShortBuffer.class),
+  INT(4, int[].class, IntBuffer.class),
+  FLOAT(4, float[].class, FloatBuffer.class),
+  LONG(8, long[].class, LongBuffer.class),
+  DOUBLE(8, double[].class, DoubleBuffer.class);
 
   final int size;
   private final Class<?> arrayType;
   private final Class<?> bufferType;
-  private final Function<ByteBuffer, Buffer> viewer;
 
-  Element(int size, Class<?> arrayType, Class<?> bufferType, Function<ByteBuffer, Buffer> viewer) {
+  Element(int size, Class<?> arrayType, Class<?> bufferType) {
     this.size = size;
     this.arrayType = arrayType;
     this.bufferType = bufferType;
-    this.viewer = viewer;
   }
 
   Object newArray(int length) {
@@ -58,7 +55,15 @@ enum Element {
   }
 
   Buffer view(ByteBuffer bytes) {
-    return viewer.apply(bytes);
+    return switch (this) {
+      case BYTE -> bytes.slice();
+      case CHAR -> bytes.asCharBuffer();
+      case SHORT -> bytes.asShortBuffer();
+      case INT -> bytes.asIntBuffer();
+      case FLOAT -> bytes.asFloatBuffer();
+      case LONG -> bytes.asLongBuffer();
+      case DOUBLE -> bytes.asDoubleBuffer();
+    };
   }
 
   Buffer wrap(Object array) throws Exception {

@@ -217,9 +217,9 @@ class InjectedFailureTest {
               "cuMemAlloc", () -> new CudaBuffer(DEVICE, 4),
               "cuLaunchKernel", () -> kernel.launch(ONE_THREAD),
               "cuStreamSynchronize", stream::synchronize);
-      for (String pair : (TRANSLATED + NEGATED + " " + FATAL).split("\\s+")) {
-        int result = Integer.parseInt(pair.split(":")[0]);
-        int code = Integer.parseInt(pair.split(":")[1]);
+      for (String pair : (TRANSLATED + NEGATED + " " + FATAL).split("\\s+", -1)) {
+        int result = Integer.parseInt(pair.split(":", 2)[0]);
+        int code = Integer.parseInt(pair.split(":", 2)[1]);
         Emulator.failCall("cuStreamQuery", 1, result);
         assertThat(stream.query()).as("the query for %s", pair).isEqualTo(code);
         for (String function : calls.keySet()) {

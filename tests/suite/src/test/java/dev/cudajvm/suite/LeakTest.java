@@ -86,8 +86,11 @@ class LeakTest extends DeviceTest {
     slice.fillFloat(2, 1);
     kernel.launch(grid, parameters.set(0, 0));
     assertThat(intsOf(slice)).containsExactly(Float.floatToIntBits(2));
-    assertThat(log.containing("WARNING")).hasSize(1);
-    Reference.reachabilityFence(List.of(kernel, grid, parameters));
+    try {
+      assertThat(log.containing("WARNING")).hasSize(1);
+    } finally {
+      Reference.reachabilityFence(List.of(kernel, grid, parameters));
+    }
   }
 
   @Test

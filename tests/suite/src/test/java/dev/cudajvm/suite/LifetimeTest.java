@@ -64,7 +64,7 @@ class LifetimeTest extends DeviceTest {
               buffer.copyFrom(value);
               Thread.sleep(1); // It may wake on another carrier.
               increment.launch(ONE_THREAD, buffer, 1);
-              Thread.yield();
+              Thread.sleep(1);
               return intsOf(buffer)[0];
             }
           });

@@ -31,6 +31,7 @@ import dev.cudajvm.suite.support.LogCapture;
 import dev.cudajvm.suite.support.NeedsEmulator;
 import dev.cudajvm.suite.support.NeedsGpu;
 import java.io.ByteArrayInputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -140,7 +141,7 @@ class LoadingTest extends DeviceTest {
   @ParameterizedTest
   @EnumSource
   void aNewerVersionIsLoweredWithOneLogLine(Route route) throws Exception {
-    String version = "2" + route.ordinal() + ".1";
+    String version = "20.1";
     LogCapture log = own(new LogCapture());
     Ptx.assertAnswers(load(route, Ptx.withHeader(version, "sm_75")));
     assertThat(log.containing(version)).singleElement().asString().contains(Cuda.getPtxVersion());
@@ -241,15 +242,13 @@ class LoadingTest extends DeviceTest {
     AtomicInteger closes = new AtomicInteger();
     Supplier<InputStream> streams =
         () ->
-            new InputStream() {
-              private final InputStream ptx = new ByteArrayInputStream(Fixtures.image("tiny.ptx"));
-
+            new FilterInputStream(new ByteArrayInputStream(Fixtures.image("tiny.ptx"))) {
               @Override
-              public int read() throws IOException {
+              public int read(byte[] bytes, int offset, int length) throws IOException {
                 if (!readable) {
                   throw new IOException("unreadable");
                 }
-                return ptx.read();
+                return super.read(bytes, offset, length);
               }
 
               @Override

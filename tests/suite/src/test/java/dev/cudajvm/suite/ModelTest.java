@@ -173,8 +173,9 @@ class ModelTest extends DeviceTest {
       if (expect(
           fits ? stateOf(view.isUsable()) : IndexOutOfBoundsException.class,
           () -> view.buffer.fillByte(value, count))) {
-        int start = view.model.arrayOffset();
-        Arrays.fill(view.model.array(), start, start + count, value);
+        byte[] filled = new byte[count];
+        Arrays.fill(filled, value);
+        view.model.put(0, filled);
       }
     }
 

@@ -54,6 +54,7 @@ class OpenJ9ApiTest {
     checkModifiers(Modifier.toString(type.getModifiers()), row);
   }
 
+  @SuppressWarnings("EnumOrdinal") // Old programs may depend on the ordinals.
   private static void checkField(Class<?> owner, Map<String, String> row)
       throws ReflectiveOperationException {
     Field field = owner.getDeclaredField(row.get("name"));

@@ -14,7 +14,8 @@ import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Threads;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,30 +47,44 @@ class PinnedBufferTest extends DeviceTest {
     String output =
         new ChildJvm()
             .property("cudajvm.staging.idleMillis", 50)
-            .run(getClass(), "aViewKeepsItsBufferAlive", "stagingMemoryIsBoundedAndGoesAway");
+            .run(getClass(), "aViewKeepsItsBufferAlive", "idleStagingMemoryGoesAway");
     assertThat(output).as("reports of leaks").doesNotContain("WARNING");
   }
 
   static void aViewKeepsItsBufferAlive() throws Exception {
     int size = 1 << 20;
-    AtomicReference<IntBuffer> view =
-        new AtomicReference<>(
-            Cuda.allocatePinnedHostBuffer(size).slice(8, 8).order(LITTLE_ENDIAN).asIntBuffer());
+    List<IntBuffer> views = new ArrayList<>();
+    views.add(Cuda.allocatePinnedHostBuffer(size).slice(8, 8).order(LITTLE_ENDIAN).asIntBuffer());
     Cuda.allocatePinnedHostBuffer(size);
 
     afterCollection("the dropped buffer is freed", () -> Cuda.getPinnedBytes() < 2L * size);
     assertThat(Cuda.getPinnedBytes()).isEqualTo(size);
     try (CudaBuffer device = new CudaBuffer(DEVICE, 8)) {
       device.fillInt(6, 2);
-      device.copyTo(view.get());
+      device.copyTo(views.get(0));
     }
-    assertThat(view.get().get(1)).isEqualTo(6);
+    assertThat(views.get(0).get(1)).isEqualTo(6);
 
-    view.set(null);
+    views.clear();
     afterCollection("the viewed buffer is freed", () -> Cuda.getPinnedBytes() == 0);
   }
 
-  static void stagingMemoryIsBoundedAndGoesAway() throws Exception {
+  static void idleStagingMemoryGoesAway() throws Exception {
+    try (CudaBuffer device = new CudaBuffer(DEVICE, 8 << 20)) {
+      device.copyFrom(new byte[8 << 20]);
+    }
+    eventually("the staging memory is freed", () -> Cuda.getPinnedBytes() == 0);
+  }
+
+  /** Idle memory is freed in the background and counts until then, so none may go idle here. */
+  @Test
+  void stagingMemoryIsBounded() throws Exception {
+    new ChildJvm()
+        .property("cudajvm.staging.idleMillis", 1_000_000)
+        .run(getClass(), "manyThreadsCopyAtOnce");
+  }
+
+  static void manyThreadsCopyAtOnce() throws Exception {
     byte[] bytes = new byte[8 << 20];
     Threads.together(
         24,
@@ -79,6 +94,5 @@ class PinnedBufferTest extends DeviceTest {
             assertThat(Cuda.getPinnedBytes()).isLessThanOrEqualTo(128 << 20);
           }
         });
-    eventually("the staging memory is freed", () -> Cuda.getPinnedBytes() == 0);
   }
 }

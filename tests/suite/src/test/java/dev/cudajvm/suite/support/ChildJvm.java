@@ -8,6 +8,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +33,7 @@ public final class ChildJvm {
   private final Map<String, String> properties = new TreeMap<>();
   private final Map<String, String> environment = new HashMap<>();
   private final List<String> options = new ArrayList<>();
+  private long timeoutSeconds = TIMEOUT_SECONDS;
 
   /** Prepares a child like this JVM. */
   public ChildJvm() {
@@ -55,6 +57,12 @@ public final class ChildJvm {
   /** Sets an environment variable. */
   public ChildJvm environment(String name, Object value) {
     environment.put(name, value.toString());
+    return this;
+  }
+
+  /** Sets how long the child may take. */
+  public ChildJvm timeout(Duration limit) {
+    timeoutSeconds = limit.toSeconds();
     return this;
   }
 
@@ -83,7 +91,7 @@ public final class ChildJvm {
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
     builder.environment().putAll(environment);
-    Outcome outcome = execute(builder);
+    Outcome outcome = execute(builder, timeoutSeconds);
     assertThat(outcome.status())
         .as("the child's exit status, after%n%s", outcome.output())
         .isZero();
@@ -96,10 +104,15 @@ public final class ChildJvm {
 
   /** Runs any process to its end, and fails if that takes too long. */
   public static Outcome execute(ProcessBuilder builder) throws IOException, InterruptedException {
+    return execute(builder, TIMEOUT_SECONDS);
+  }
+
+  private static Outcome execute(ProcessBuilder builder, long timeoutSeconds)
+      throws IOException, InterruptedException {
     Path log = Files.createTempFile("cudajvm-child", ".log");
     Process process = builder.redirectErrorStream(true).redirectOutput(log.toFile()).start();
     try {
-      boolean ended = process.waitFor(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+      boolean ended = process.waitFor(timeoutSeconds, TimeUnit.SECONDS);
       String output = new String(Files.readAllBytes(log), UTF_8);
       assertThat(ended).as("whether the child ended, after%n%s", output).isTrue();
       return new Outcome(process.exitValue(), output);
