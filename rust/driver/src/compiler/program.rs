@@ -35,9 +35,11 @@ pub struct Code {
     pub lowered_names: Vec<String>,
 }
 
-/// The text of a source file: UTF-8, or what its byte-order mark says.
+/// The text of a source file: UTF-8, or what its byte-order mark says. NVRTC does not end a line
+/// at a lone carriage return, so one comment would swallow the rest of such a file.
 pub fn decode_source(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl Program {
@@ -56,7 +58,7 @@ impl Program {
             .find(|(name, text)| name.contains('\0') || text.contains('\0'))
         {
             return misuse(format!(
-                "{name} contains a zero character, so it is not CUDA C++ text (UTF-16 needs a byte-order mark)"
+                "{name} contains a zero character, so it is not CUDA C++ text"
             ));
         }
         if let Some(text) = self
@@ -211,6 +213,11 @@ mod tests {
             );
         }
         assert_eq!(with_options(&["-Darch=1"]).validate(), Ok(()));
+    }
+
+    #[test]
+    fn every_kind_of_line_end_ends_a_line() {
+        assert_eq!(decode_source(b"a\rb\r\nc\n"), "a\nb\nc\n");
     }
 
     #[test]

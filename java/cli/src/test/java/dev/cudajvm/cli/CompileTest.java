@@ -89,6 +89,8 @@ class CompileTest extends CommandTest {
     cli.run("compile", "tiny.cu", "--target=90", "-o", "k.ptx").failed(4, "NVRTC");
     cli.run("compile", "tiny.ptx", "--target=90", "-o", "k.cubin").failed(4, "NVIDIA driver");
     cli.run("compile", "absent.cu", "--target=90", "-o", "k.ptx").failed(3, "no such file");
+    cli.withFile("wide.cu", "i\0n\0t\0");
+    cli.run("compile", "wide.cu", "--target=90", "-o", "k.ptx").failed(3, "byte-order mark");
   }
 
   @Test

@@ -2,6 +2,7 @@ package com.ibm.cuda;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -55,7 +56,7 @@ public final class CudaProgram {
    *
    * @param file CUDA C++ device code
    * @return the program
-   * @throws IOException if the file cannot be read or is larger than 64 MiB
+   * @throws IOException if the file cannot be read, is not text, or is larger than 64 MiB
    * @throws IllegalStateException if the jar's native library cannot be loaded
    */
   public static CudaProgram read(Path file) throws IOException {
@@ -64,10 +65,18 @@ public final class CudaProgram {
       bytes = in.readNBytes(MAX_FILE_BYTES + 1);
     }
     if (bytes.length > MAX_FILE_BYTES) {
-      throw new IOException(file + " is larger than the 64 MiB that a source may have");
+      throw new FileSystemException(
+          file.toString(), null, "it is larger than the 64 MiB that a source may have");
     }
     Driver.requireLibrary();
-    return new CudaProgram(CompilerNative.sourceDecode(bytes)).setName(file.toString());
+    String source = CompilerNative.sourceDecode(bytes);
+    if (source.indexOf('\0') >= 0) {
+      throw new FileSystemException(
+          file.toString(),
+          null,
+          "it has zero bytes, so it is not text (UTF-16 needs a byte-order mark)");
+    }
+    return new CudaProgram(source).setName(file.toString());
   }
 
   /**
