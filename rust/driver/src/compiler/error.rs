@@ -88,7 +88,9 @@ impl CompileError {
         let mut message = format!("Cannot compile {name} for {target} with {compiler}: {cause}");
         for part in [
             log.trim_end(),
-            &missing_header_remedy(&log).unwrap_or_default(),
+            &missing_header_remedy(&log)
+                .or_else(|| encoding_remedy(&log))
+                .unwrap_or_default(),
         ] {
             if !part.is_empty() {
                 message.push('\n');
@@ -101,6 +103,14 @@ impl CompileError {
 
 fn indented(lines: impl Iterator<Item = impl fmt::Display>) -> String {
     lines.fold(String::new(), |text, line| format!("{text}\n  {line}"))
+}
+
+/// The log quotes the line that it rejects. UTF-16's mark is two bytes that are not UTF-8.
+fn encoding_remedy(log: &str) -> Option<String> {
+    let marked = log.contains('\u{feff}') || log.contains("\n  \u{fffd}\u{fffd}");
+    marked.then(|| {
+        "NVRTC reads headers on disk itself: save them as UTF-8 without a byte-order mark.".into()
+    })
 }
 
 fn missing_header_remedy(log: &str) -> Option<String> {
@@ -145,6 +155,21 @@ mod tests {
                 .unwrap()
                 .contains("pip install nvidia-cuda-runtime")
         );
+    }
+
+    #[test]
+    fn a_header_with_a_byte_order_mark_is_explained() {
+        for (line, explained) in [
+            (&b"\xef\xbb\xbf#if"[..], true),
+            (b"\xff\xfe# i f", true),
+            (b"@", false),
+        ] {
+            let log = format!(
+                "a.h(1): error: unrecognized token\n  {}",
+                String::from_utf8_lossy(line)
+            );
+            assert_eq!(encoding_remedy(&log).is_some(), explained);
+        }
     }
 
     #[test]
