@@ -133,9 +133,7 @@ impl Device {
     /// Makes driver calls that need no context.
     #[inline]
     fn query<T>(&self, operation: impl Display, call: impl FnOnce(&Api) -> Call<T>) -> Result<T> {
-        if IN_CALLBACK.get() {
-            return Err(forbidden_in_callback(&operation));
-        }
+        refuse_in_callback(&operation)?;
         call(&self.driver.api).map_err(|failure| self.describe(&operation, failure))
     }
 
@@ -148,9 +146,7 @@ impl Device {
         operation: impl Display,
         call: impl FnOnce(&Api) -> Call<T>,
     ) -> Result<T> {
-        if IN_CALLBACK.get() {
-            return Err(forbidden_in_callback(&operation));
-        }
+        refuse_in_callback(&operation)?;
         let api = &self.driver.api;
         let describe = |failure| self.describe(&operation, failure);
         let ours = self.context().map_err(describe)?;
@@ -165,6 +161,34 @@ impl Device {
         let outcome = call(api).map_err(describe);
         let restored = bind(theirs);
         outcome.and_then(|value| restored.map(|()| value))
+    }
+
+    /// As `enter`, for a launch on a stream other than the default one.
+    ///
+    /// Such a stream names its context, so a thread that has none need not bind one. Binding takes
+    /// a lock of the context, which costs eight launching threads a tenth of their speed.
+    #[inline]
+    pub(crate) fn enter_by_stream(
+        &self,
+        operation: impl Display,
+        call: impl Fn(&Api) -> Call,
+    ) -> Result<()> {
+        refuse_in_callback(&operation)?;
+        let api = &self.driver.api;
+        let describe = |failure| self.describe(&operation, failure);
+        // SAFETY: the one pointer is an output.
+        let theirs = output(|context| unsafe { api.cuCtxGetCurrent(context) }).map_err(describe)?;
+        if theirs.is_null() {
+            match call(api) {
+                // Nothing was queued: this driver wants the context after all.
+                Err(Failure {
+                    status: Status::INVALID_CONTEXT,
+                    ..
+                }) => {}
+                outcome => return outcome.map_err(describe),
+            }
+        }
+        self.enter(operation, call)
     }
 
     #[inline]
@@ -214,6 +238,15 @@ impl Device {
                 self.ordinal
             ))
             .and_maybe(first.map(|first| format!("the first fault was: {first}")))
+    }
+}
+
+#[inline]
+pub(crate) fn refuse_in_callback(operation: &dyn Display) -> Result<()> {
+    if IN_CALLBACK.get() {
+        Err(forbidden_in_callback(operation))
+    } else {
+        Ok(())
     }
 }
 

@@ -50,51 +50,70 @@ pub(crate) struct JitArrays {
     target: Option<Target>,
 }
 
+fn value_of(settings: &[JitSetting], option: CUjit_option) -> Option<i32> {
+    let setting = settings
+        .iter()
+        .find(|setting| setting.option == option as i32);
+    setting.map(|setting| setting.value)
+}
+
 impl JitArrays {
+    /// The caller's settings, with both logs and the wall time.
     pub fn new(settings: &[JitSetting]) -> Self {
-        let value_of = |option: CUjit_option| {
-            settings
-                .iter()
-                .find(|setting| setting.option == option as i32)
-                .map(|setting| setting.value)
+        let log = |size| -> Box<[_]> {
+            let bytes = usize::try_from(value_of(settings, size).unwrap_or(0)).unwrap_or(0);
+            vec![Cell::new(0); bytes.clamp(SMALLEST_LOG_BYTES, LARGEST_LOG_BYTES)].into()
         };
-        let log = |size| {
-            let bytes = usize::try_from(value_of(size).unwrap_or(0)).unwrap_or(0);
-            vec![Cell::new(0); bytes.clamp(SMALLEST_LOG_BYTES, LARGEST_LOG_BYTES)]
-                .into_boxed_slice()
-        };
-        let error_log = log(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
-        let information_log = log(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES);
-        let ours = [
-            (
-                CU_JIT_ERROR_LOG_BUFFER,
-                error_log.as_ptr().expose_provenance(),
-            ),
-            (CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, error_log.len()),
+        let errors = log(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+        let information = log(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES);
+        let outputs = [
+            (CU_JIT_WALL_TIME, 0),
+            (CU_JIT_ERROR_LOG_BUFFER, errors.as_ptr().expose_provenance()),
+            (CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, errors.len()),
             (
                 CU_JIT_INFO_LOG_BUFFER,
-                information_log.as_ptr().expose_provenance(),
+                information.as_ptr().expose_provenance(),
             ),
-            (CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, information_log.len()),
-        ]
-        .map(|(option, value)| (option as c_int, value));
-        // Later options take addresses, which must never come from a caller's number.
-        let numeric = 0..=CUjit_option::CU_JIT_CACHE_MODE as i32;
-        let theirs = settings
+            (CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, information.len()),
+        ];
+        Self {
+            error_log: errors,
+            information_log: information,
+            ..Self::with_outputs(settings, &outputs)
+        }
+    }
+
+    /// The caller's settings alone. The driver refuses logs for one input, and writes to the link's.
+    pub fn for_link_input(settings: &[JitSetting]) -> Self {
+        Self::with_outputs(settings, &[])
+    }
+
+    fn with_outputs(settings: &[JitSetting], outputs: &[(CUjit_option, usize)]) -> Self {
+        // The other options take addresses, which must never come from a caller's number.
+        let is_input = |option| {
+            (0..CU_JIT_WALL_TIME as i32).contains(&option)
+                || (CUjit_option::CU_JIT_OPTIMIZATION_LEVEL as i32
+                    ..=CUjit_option::CU_JIT_CACHE_MODE as i32)
+                    .contains(&option)
+        };
+        let (options, values): (Vec<_>, Vec<_>) = settings
             .iter()
-            .filter(|setting| numeric.contains(&setting.option))
-            .filter(|setting| ours.iter().all(|(option, _)| *option != setting.option))
-            .map(|setting| (setting.option, setting.value as u32 as usize));
-        let (options, values): (Vec<_>, Vec<_>) = theirs
-            .chain(ours)
+            .filter(|setting| is_input(setting.option))
+            .map(|setting| (setting.option, setting.value as u32 as usize))
+            .chain(
+                outputs
+                    .iter()
+                    .map(|&(option, value)| (option as c_int, value)),
+            )
             .map(|(option, value)| (Cell::new(option), Cell::new(value)))
             .unzip();
         Self {
             options: options.into(),
             values: values.into(),
-            error_log,
-            information_log,
-            target: value_of(CU_JIT_TARGET).map(|value| Target::from_driver_value(value as u32)),
+            error_log: Box::default(),
+            information_log: Box::default(),
+            target: value_of(settings, CU_JIT_TARGET)
+                .map(|value| Target::from_driver_value(value as u32)),
         }
     }
 
@@ -208,6 +227,11 @@ pub(crate) fn unknown_target(driver: &Driver, target: Target) -> Option<String> 
     let is_new = target.min_isa().is_some_and(|isa| isa > driver.isa());
     let (has, remedy) = if is_new {
         ("doesn't have it yet", "update the driver")
+    } else if target.is_jetson_only() {
+        (
+            "doesn't have it",
+            "only a Jetson's driver of its day compiles for that class",
+        )
     } else {
         (
             "no longer has it",

@@ -93,26 +93,30 @@ impl Function {
             numAttrs: 0,
         };
         // SAFETY: both handles are live, and the arguments are whole by the caller's word.
-        let launched = self
-            .device
-            .enter(format_args!("Launching {}", self.name), |api| unsafe {
-                if shape.cluster.is_some() || shape.cooperative {
-                    return self.enqueue_with_attributes(api, config, shape, arguments);
-                }
-                api.cuLaunchKernel(
-                    self.raw(),
-                    grid_x,
-                    grid_y,
-                    grid_z,
-                    block_x,
-                    block_y,
-                    block_z,
-                    config.sharedMemBytes,
-                    config.hStream,
-                    arguments.as_ptr(),
-                    ptr::null_mut(),
-                )
-            });
+        let call = |api: &Api| unsafe {
+            if shape.cluster.is_some() || shape.cooperative {
+                return self.enqueue_with_attributes(api, config, shape, arguments);
+            }
+            api.cuLaunchKernel(
+                self.raw(),
+                grid_x,
+                grid_y,
+                grid_z,
+                block_x,
+                block_y,
+                block_z,
+                config.sharedMemBytes,
+                config.hStream,
+                arguments.as_ptr(),
+                ptr::null_mut(),
+            )
+        };
+        let operation = format_args!("Launching {}", self.name);
+        let launched = if stream.is_legacy() {
+            self.device.enter(operation, call)
+        } else {
+            self.device.enter_by_stream(operation, call)
+        };
         launched.map_err(|error| self.explain_refusal(error, shape))
     }
 

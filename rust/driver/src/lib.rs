@@ -7,6 +7,7 @@
 //! still refers to it is the caller's job: getting that wrong faults the GPU, not the host.
 
 mod api;
+mod confined;
 mod device;
 mod driver;
 mod error;
@@ -36,7 +37,7 @@ pub use function::Function;
 pub use graph::Graph;
 pub use jit::{JitReport, JitSetting, read_image};
 pub use launch::Shape;
-pub use linker::Linker;
+pub use linker::{LinkInput, Linker};
 pub use memory::{DeviceMemory, Direction, HostMemory};
 pub use module::Module;
 pub use pool::Pool;

@@ -1,19 +1,70 @@
 //! Linking several images into one cubin.
 
 use std::ffi::CString;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{ptr, slice};
 
-use cudajvm_ptx::check_link_input;
+use cudajvm_ptx::{Format, check_link_input};
 use cudarc::driver::sys::{CUjitInputType, CUlinkState};
 
 use crate::api::output;
+use crate::confined::Confined;
+use crate::device::refuse_in_callback;
 use crate::jit::{JitArrays, Prepared, unknown_target, unreadable};
 use crate::owned::Owned;
 use crate::{Device, Error, JitReport, JitSetting, Result, Status};
 
-/// A link in progress. The driver does not lock one, so this does.
-pub struct Linker(Mutex<Link>);
+/// A link in progress.
+///
+/// It has a thread of its own. The driver keeps part of a link in the memory of each thread that
+/// adds to it, and corrupts the heap if such a thread ends before the link does.
+pub struct Linker(Confined<Link>);
+
+/// One input of a link.
+pub struct LinkInput {
+    /// Its `CUjitInputType`.
+    pub kind: i32,
+    /// Its content.
+    pub bytes: Vec<u8>,
+    /// Its name in messages.
+    pub name: String,
+    /// The compiler's options for this input alone.
+    pub settings: Vec<JitSetting>,
+}
+
+impl Linker {
+    /// Starts a link.
+    pub fn new(device: &'static Device, settings: Vec<JitSetting>) -> Result<Self> {
+        refuse_in_callback(&"Linking")?;
+        Confined::new("cudajvm-linker", move || Link::new(device, &settings)).map(Self)
+    }
+
+    /// Adds an input. `report` is filled in whether or not that succeeds.
+    pub fn add(&self, input: LinkInput, report: &mut JitReport) -> Result<()> {
+        refuse_in_callback(&"Linking")?;
+        let added;
+        (added, *report) = self.0.with(|link| {
+            let mut report = JitReport::default();
+            (link.add(input, &mut report), report)
+        });
+        added
+    }
+
+    /// Finishes the link, and gives the cubin.
+    pub fn complete(&self) -> Result<Vec<u8>> {
+        refuse_in_callback(&"Linking")?;
+        self.0.with(Link::complete)
+    }
+
+    /// The outputs of the whole link so far.
+    pub fn report(&self) -> JitReport {
+        self.0.with(|link| link.arrays.report())
+    }
+
+    /// Ends the link.
+    pub fn close(self) -> Result<()> {
+        self.0.end(|link| link.state.close())
+    }
+}
 
 struct Link {
     // Declared first, so that it is dropped before the arrays that it writes to.
@@ -21,13 +72,15 @@ struct Link {
     arrays: JitArrays,
     /// The options of single inputs, whose addresses the driver may keep too.
     input_arrays: Vec<JitArrays>,
+    has_input: bool,
+    /// The first input that the driver refused. It then refuses all else, with no reason given.
+    spoiled_by: Option<String>,
     /// The result, once there is one. The driver completes a link only once.
     cubin: Option<Vec<u8>>,
 }
 
-impl Linker {
-    /// Starts a link.
-    pub fn new(device: &'static Device, settings: &[JitSetting]) -> Result<Self> {
+impl Link {
+    fn new(device: &'static Device, settings: &[JitSetting]) -> Result<Self> {
         let arrays = JitArrays::new(settings);
         let created = device.enter("Creating a linker", |api| {
             let (count, options, values) = arrays.raw();
@@ -37,54 +90,62 @@ impl Linker {
             })
         });
         let state = created.map_err(|error| with_target(error, device, &arrays))?;
-        Ok(Self(Mutex::new(Link {
+        Ok(Self {
             state,
             arrays,
             input_arrays: Vec::new(),
+            has_input: false,
+            spoiled_by: None,
             cubin: None,
-        })))
+        })
     }
 
-    /// Adds an input of the given `CUjitInputType`. With `settings`, `report` gets its outputs.
-    pub fn add(
-        &self,
-        kind: i32,
-        bytes: Vec<u8>,
-        name: &str,
-        settings: Option<&[JitSetting]>,
-        report: &mut JitReport,
-    ) -> Result<()> {
-        let link = &mut *self.lock();
-        let device = link.state.device;
+    fn add(&mut self, input: LinkInput, report: &mut JitReport) -> Result<()> {
+        let LinkInput {
+            kind,
+            bytes,
+            name,
+            settings,
+        } = input;
+        let device = self.state.device;
         let operation = format!("Adding {name:?} to a link");
-        if link.cubin.is_some() {
+        if self.cubin.is_some() {
             return Err(Error::new(
                 Status::INVALID_VALUE,
                 format_args!("{operation} failed: the link is complete"),
             ));
         }
-        let is_host_code = kind >= CUjitInputType::CU_JIT_INPUT_OBJECT as i32;
-        let (host_code, prepared) = if is_host_code {
+        let own = JitArrays::for_link_input(&settings);
+        let target = own.target().or(self.arrays.target());
+        let runs_on = target.map_or_else(|| device.capability(), |target| Ok(target.capability))?;
+        let (host_code, prepared) = if kind >= CUjitInputType::CU_JIT_INPUT_OBJECT as i32 {
             check_link_input(&bytes).map_err(unreadable)?;
             (bytes, None)
         } else {
-            (Vec::new(), Some(Prepared::new(device.driver(), bytes)?))
+            let prepared = Prepared::new(device.driver(), bytes)?;
+            require_format(&prepared, kind)?;
+            // The driver would skip such a fatbin in silence, and its kernels would be missing.
+            if let (Format::Fatbin, Err(misfit)) =
+                (prepared.image.format(), prepared.image.check(runs_on))
+            {
+                let failed = format!("{operation} failed (CUDA_ERROR_NO_BINARY_FOR_GPU)");
+                return Err(Error::new(Status::NO_BINARY_FOR_GPU, failed).and(misfit));
+            }
+            (Vec::new(), Some(prepared))
         };
-        if let Some(prepared) = &prepared {
-            require_format(prepared, kind)?;
-        }
         let data = prepared
             .as_ref()
             .map_or(&host_code[..], |prepared| prepared.image.driver_bytes());
         let label = CString::new(name.replace('\0', " ")).unwrap_or_default();
 
-        link.input_arrays.extend(settings.map(JitArrays::new));
-        let own = settings.and(link.input_arrays.last());
-        let (count, options, values) =
-            own.map_or((0, ptr::null_mut(), ptr::null_mut()), JitArrays::raw);
+        let (count, options, values) = if own.raw().0 == 0 {
+            (0, ptr::null_mut(), ptr::null_mut())
+        } else {
+            own.raw()
+        };
         // SAFETY: the input is whole and of the stated type, and the arrays outlive the state.
         let added = device.enter(operation, |api| unsafe {
-            let (state, label) = (link.state.raw, label.as_ptr());
+            let (state, label) = (self.state.raw, label.as_ptr());
             api.cuLinkAddData_v2(
                 state,
                 kind,
@@ -96,42 +157,31 @@ impl Linker {
                 values,
             )
         });
-
-        // Which of the two logs the driver writes to is its choice.
-        let shared = link.arrays.report();
-        *report = own.map(JitArrays::report).unwrap_or_default();
-        for (log, fallback) in [
-            (&mut report.errors, shared.errors),
-            (&mut report.information, shared.information),
-        ] {
-            if log.is_empty() {
-                *log = fallback;
-            }
-        }
-        added.map_err(|mut error| {
-            let arrays = own
-                .filter(|own| own.target().is_some())
-                .unwrap_or(&link.arrays);
-            error = with_target(error, device, arrays);
+        *report = JitReport {
+            threads_per_block: own.report().threads_per_block,
+            ..self.arrays.report()
+        };
+        let added = added.map_err(|error| {
+            let mut error = self.explain(with_target(error, device, &own));
             if let Some(prepared) = prepared {
-                let runs_on = arrays.target().map(|target| target.capability);
-                error =
-                    prepared.explain(error, device.driver(), runs_on.or(device.capability().ok()));
+                error = prepared.explain(error, device.driver(), Some(runs_on));
             }
+            self.spoiled_by.get_or_insert(name);
             error.with_log(&report.errors)
-        })
+        });
+        self.input_arrays.push(own);
+        self.has_input = true;
+        added
     }
 
-    /// Finishes the link, and gives the cubin.
-    pub fn complete(&self) -> Result<Vec<u8>> {
-        let link = &mut *self.lock();
-        if let Some(cubin) = &link.cubin {
+    fn complete(&mut self) -> Result<Vec<u8>> {
+        if let Some(cubin) = &self.cubin {
             return Ok(cubin.clone());
         }
         let mut bytes = 0;
-        // SAFETY: the state is live and locked, and it owns `bytes` bytes at `start` until it ends.
-        let completed = link.state.device.enter("Linking", |api| unsafe {
-            let start = output(|start| api.cuLinkComplete(link.state.raw, start, &raw mut bytes))?;
+        // SAFETY: the state is live, and it owns `bytes` bytes at `start` until it ends.
+        let completed = self.state.device.enter("Linking", |api| unsafe {
+            let start = output(|start| api.cuLinkComplete(self.state.raw, start, &raw mut bytes))?;
             Ok(if start.is_null() {
                 Vec::new()
             } else {
@@ -139,33 +189,19 @@ impl Linker {
             })
         });
         let cubin = completed.map_err(|error| {
-            let own = link
-                .input_arrays
-                .last()
-                .map(|arrays| arrays.report().errors);
-            with_target(error, link.state.device, &link.arrays)
-                .with_log(&link.arrays.report().errors)
-                .with_log(&own.unwrap_or_default())
+            self.explain(error)
+                .and_maybe((!self.has_input).then_some("the link has no input"))
+                .with_log(&self.arrays.report().errors)
         })?;
-        Ok(link.cubin.insert(cubin).clone())
+        Ok(self.cubin.insert(cubin).clone())
     }
 
-    /// The outputs of the options that the link was started with.
-    pub fn report(&self) -> JitReport {
-        self.lock().arrays.report()
-    }
-
-    /// Ends the link.
-    pub fn close(self) -> Result<()> {
-        self.0
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner)
-            .state
-            .close()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Link> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn explain(&self, error: Error) -> Error {
+        with_target(error, self.state.device, &self.arrays).and_maybe(
+            self.spoiled_by
+                .as_ref()
+                .map(|name| format!("adding {name:?} failed earlier: start a new linker")),
+        )
     }
 }
 
@@ -179,7 +215,6 @@ fn with_target(error: Error, device: &Device, arrays: &JitArrays) -> Error {
 
 /// The driver trusts the stated type, and the image was checked as what it really is.
 fn require_format(prepared: &Prepared, kind: i32) -> Result<()> {
-    use cudajvm_ptx::Format;
     let (actual, name) = match prepared.image.format() {
         Format::Ptx => (CUjitInputType::CU_JIT_INPUT_PTX, "PTX"),
         Format::Cubin => (CUjitInputType::CU_JIT_INPUT_CUBIN, "CUBIN"),

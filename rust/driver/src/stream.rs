@@ -58,7 +58,7 @@ impl Stream {
         };
         // SAFETY: the stream is live by the caller's word.
         let is_ours = device.enter("Looking up a stream", |api| unsafe {
-            Ok(handle <= LEGACY
+            Ok(stream.is_legacy()
                 || output(|context| api.cuStreamGetCtx(stream.raw(), context))?
                     == device.context()?)
         })?;
@@ -76,6 +76,10 @@ impl Stream {
     /// The device that runs the stream's work.
     pub fn device(&self) -> &'static Device {
         self.device
+    }
+
+    pub(crate) fn is_legacy(&self) -> bool {
+        self.handle <= LEGACY
     }
 
     /// The driver's handle.

@@ -2,7 +2,9 @@
 
 use std::iter;
 
-use cudajvm_driver::{Device, Function, JitReport, JitSetting, Linker, Module, read_image};
+use cudajvm_driver::{
+    Device, Function, JitReport, JitSetting, LinkInput, Linker, Module, read_image,
+};
 use cudajvm_ptx::{Capability, Format, Signature};
 
 use crate::callback::JitOutputs;
@@ -80,14 +82,14 @@ natives! {
     }
 
     fn linkerCreate(device: &'static Device, options: Vec<i32>) -> Linker {
-        Ok(Linker::new(device, &settings(&options))?)
+        Ok(Linker::new(device, settings(&options))?)
     }
 
     fn linkerAdd(
-        linker: &Linker, kind: i32, bytes: Vec<u8>, name: String, options: Option<Vec<i32>>, outputs: JitOutputs,
+        linker: &Linker, kind: i32, bytes: Vec<u8>, name: String, options: Vec<i32>, outputs: JitOutputs,
     ) -> () {
         let mut report = JitReport::default();
-        let added = linker.add(kind, bytes, &name, options.as_deref().map(settings).as_deref(), &mut report);
+        let added = linker.add(LinkInput { kind, bytes, name, settings: settings(&options) }, &mut report);
         outputs.set(&report)?;
         Ok(added?)
     }

@@ -62,7 +62,6 @@ impl Call {
         stream: Handle,
         arguments: impl FnOnce(&KernelInfo) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        self.state.current()?;
         let queue = self.state.queue(stream)?;
         let limits = self.state.context(queue.device)?.kernel_limits();
         let function = self.state.function(function)?;

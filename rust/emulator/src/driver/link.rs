@@ -25,6 +25,8 @@ pub struct Linker {
     compiler: Compiler,
     verbose: bool,
     inputs: Vec<String>,
+    /// Set by a refused input. From then on the driver answers everything with an unknown error.
+    spoiled: bool,
     /// Every result of completing, since each stays valid until the linker is destroyed.
     outputs: Vec<CString>,
     report: Report,
@@ -32,6 +34,14 @@ pub struct Linker {
 }
 
 impl Linker {
+    fn require_unspoiled(&self) -> Result<()> {
+        if self.spoiled {
+            Err(Code::UNKNOWN.into())
+        } else {
+            Ok(())
+        }
+    }
+
     fn read_input(&self, kind: u32, data: &[u8]) -> Result<String> {
         let text = match kind {
             PTX | FATBIN => self.compiler.ptx_of(data)?.text,
@@ -56,6 +66,7 @@ impl Call {
             compiler,
             verbose: options.verbose,
             inputs: Vec::new(),
+            spoiled: false,
             outputs: Vec::new(),
             report: Report::default(),
             reporter,
@@ -77,6 +88,7 @@ impl Call {
     ) -> Result<()> {
         let link = self.into_link(link)?;
         let linker = &mut *lock(&link);
+        linker.require_unspoiled()?;
         linker.compiler.check_linker_options(options)?;
         let Input { kind, data, name } = input;
         let text = report.record(|info_log| {
@@ -90,6 +102,7 @@ impl Call {
         });
         linker.report.append(report);
         (linker.reporter)(&linker.report);
+        linker.spoiled = text.is_err();
         linker.inputs.push(text?);
         Ok(())
     }
@@ -98,6 +111,7 @@ impl Call {
     pub fn complete_link(self, link: Handle) -> Result<*const [u8]> {
         let link = self.into_link(link)?;
         let linker = &mut *lock(&link);
+        linker.require_unspoiled()?;
         let inputs: Vec<_> = linker.inputs.iter().map(String::as_str).collect();
         let joined = linker
             .report

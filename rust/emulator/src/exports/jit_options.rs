@@ -96,6 +96,10 @@ pub unsafe fn parse(count: u32, keys: *const u32, values: *mut Slot) -> Result<(
 }
 
 impl Outputs {
+    pub fn has_log(&self) -> bool {
+        !(self.info_log.buffer.is_null() && self.error_log.buffer.is_null())
+    }
+
     pub fn write(&self, report: &Report) {
         let milliseconds = report.wall_time.as_secs_f32() * 1000.0;
         // SAFETY: only `parse` makes outputs, and its caller keeps each of these places writable.

@@ -99,7 +99,10 @@ exports! {
             unsafe { (array(data, len)?, parse(count, keys, values)?) };
         let mut report = Report::default();
         let input = Input { kind, data, name: &name.or("input") };
-        let result = call()?.add_to_link(link, input, options, &mut report);
+        let call = call()?;
+        // Only the link as a whole has logs.
+        crate::error::require(!outputs.has_log())?;
+        let result = call.add_to_link(link, input, options, &mut report);
         outputs.write(&report);
         result
     }

@@ -177,7 +177,16 @@ impl Target {
             .iter()
             .any(|&(since, oldest)| driver_version >= since && self.capability < oldest);
         let introduced = |isa| isa <= Isa::of_driver(driver_version);
-        !dropped && self.min_isa().is_some_and(introduced)
+        let built_in = cfg!(target_arch = "aarch64") || !self.is_jetson_only();
+        built_in && !dropped && self.min_isa().is_some_and(introduced)
+    }
+
+    /// Whether this is one of the two early Jetson classes that x86 drivers leave out.
+    pub fn is_jetson_only(self) -> bool {
+        matches!(
+            (self.capability.major, self.capability.minor),
+            (5, 3) | (6, 2)
+        )
     }
 }
 

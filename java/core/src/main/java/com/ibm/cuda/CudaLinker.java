@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Links PTX, cubins, fatbins, objects and libraries into one cubin, for the device or for the
  * target in its options. Inputs are read as a {@link CudaModule}'s are. Close it when you are done.
+ * Once the driver has refused an input, the link can't go on: start a new one.
  */
 public final class CudaLinker implements AutoCloseable {
   private final Owner<NativeObject> owner;
@@ -49,15 +50,14 @@ public final class CudaLinker implements AutoCloseable {
     int kind = type.driverValue;
     Images.checked(data);
     try (NativeObject linker = owner.acquire()) {
-      JitOutputs outputs = options == null ? new JitOutputs() : options.newOutputs();
+      CudaJitOptions own = options == null ? new CudaJitOptions() : options;
+      JitOutputs outputs = own.newOutputs();
       try {
-        int[] encoded = options == null ? null : options.encode();
-        Native.linkerAdd(linker.pointer, kind, data, name == null ? "input" : name, encoded, outputs);
+        String label = name == null ? "input" : name;
+        Native.linkerAdd(linker.pointer, kind, data, label, own.encode(), outputs);
       } finally {
         refreshOutputs(linker);
-        if (options != null) {
-          options.publish(outputs);
-        }
+        own.publish(outputs);
       }
     }
     return this;

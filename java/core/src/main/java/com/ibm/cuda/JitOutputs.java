@@ -4,6 +4,7 @@ package com.ibm.cuda;
 final class JitOutputs {
   private final int errorLogBytes;
   private final int infoLogBytes;
+  private final boolean keepsWallTime;
 
   String errorLog = "";
   String infoLog = "";
@@ -12,11 +13,12 @@ final class JitOutputs {
 
   /** Keeps no logs. */
   JitOutputs() {
-    this(0, 0);
+    this(0, 0, false);
   }
 
   /** Keeps as much of each log as a zero-terminated buffer of that size would. */
-  JitOutputs(int errorLogBytes, int infoLogBytes) {
+  JitOutputs(int errorLogBytes, int infoLogBytes, boolean keepsWallTime) {
+    this.keepsWallTime = keepsWallTime;
     this.errorLogBytes = errorLogBytes;
     this.infoLogBytes = infoLogBytes;
   }
@@ -26,7 +28,7 @@ final class JitOutputs {
     errorLog = cut(errors, errorLogBytes);
     infoLog = cut(information, infoLogBytes);
     threadsPerBlock = threads;
-    wallTime = milliseconds;
+    wallTime = keepsWallTime ? milliseconds : 0;
   }
 
   private static String cut(String log, int bytes) {

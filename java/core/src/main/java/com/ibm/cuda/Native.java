@@ -206,7 +206,7 @@ final class Native {
       int kind,
       byte[] bytes,
       String name,
-      int @Nullable [] options,
+      int[] options,
       JitOutputs outputs)
       throws CudaException;
 
