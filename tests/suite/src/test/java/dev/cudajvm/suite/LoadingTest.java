@@ -160,7 +160,8 @@ class LoadingTest extends DeviceTest {
   @EnumSource
   void aCompileErrorCarriesTheLogWithNoOptionSet(Route route) {
     assertFails(INVALID_PTX, () -> load(route, Ptx.broken()))
-        .hasMessageContainingAll("frobnicate", "line 9");
+        .hasMessageContaining("frobnicate")
+        .hasMessageFindingMatch("[Ll]ine 9");
   }
 
   @ParameterizedTest
@@ -301,6 +302,7 @@ class LoadingTest extends DeviceTest {
   void theEmulatorNamesAnInstructionThatItLacksAndItsLine() {
     byte[] image = Ptx.answering("8.0", "sm_90", "barrier.cluster.arrive;").getBytes(UTF_8);
     assertThat(failureOf(() -> new CudaModule(DEVICE, image)))
-        .hasMessageContainingAll("barrier.cluster", "line 9");
+        .hasMessageContaining("barrier.cluster")
+        .hasMessageFindingMatch("[Ll]ine 9");
   }
 }
