@@ -7,7 +7,11 @@ dependencies {
     implementation(project(":kotlin"))
     implementation(project(":micrometer"))
     implementation(libs.ktor.server.cio)
-    implementation(libs.micrometer.prometheus)
+    // Only the text format is needed; the protobuf one would add 2 MB to the GPU bundle.
+    implementation(libs.micrometer.prometheus) {
+        exclude(module = "prometheus-metrics-exposition-formats")
+    }
+    runtimeOnly(libs.prometheus.text)
     implementation(libs.serialization.json)
     runtimeOnly(project(":emulator"))
     runtimeOnly(libs.slf4j.simple)

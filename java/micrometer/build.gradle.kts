@@ -6,7 +6,11 @@ dependencies {
     api(project(":core"))
     api(libs.micrometer.core)
     testImplementation(project(":emulator"))
-    testImplementation(libs.micrometer.prometheus)
+    // Only the text format is needed; the protobuf one would add 2 MB to the GPU bundle.
+    testImplementation(libs.micrometer.prometheus) {
+        exclude(module = "prometheus-metrics-exposition-formats")
+    }
+    testRuntimeOnly(libs.prometheus.text)
 }
 
 // Micrometer has no module descriptor of its own to require.
