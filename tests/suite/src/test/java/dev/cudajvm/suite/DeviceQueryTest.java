@@ -86,12 +86,13 @@ class DeviceQueryTest extends DeviceTest {
 
   @Test
   void freeMemoryFollowsAllocation() throws CudaException {
-    long size = 64 << 20;
+    long size = 256 << 20;
     CudaBuffer buffer = own(new CudaBuffer(DEVICE, size));
     long whileHeld = DEVICE.getFreeMemory();
     assertThat(whileHeld).isBetween(1L, DEVICE.getTotalMemory() - size);
     buffer.close();
-    assertThat(DEVICE.getFreeMemory()).isGreaterThanOrEqualTo(whileHeld + size);
+    // Other processes may be using the GPU meanwhile.
+    assertThat(DEVICE.getFreeMemory()).isGreaterThanOrEqualTo(whileHeld + size / 2);
   }
 
   @ParameterizedTest

@@ -21,11 +21,15 @@ import com.ibm.cuda.CudaJitTarget;
 import com.ibm.cuda.CudaKernel;
 import com.ibm.cuda.CudaLinker;
 import com.ibm.cuda.CudaModule;
+import com.ibm.cuda.CudaSignature;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Fixtures;
 import dev.cudajvm.suite.support.NeedsEmulator;
 import dev.cudajvm.suite.support.NeedsGpu;
+import dev.cudajvm.suite.support.Threads;
 import java.io.InputStream;
+import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -82,6 +86,40 @@ class LinkerTest extends DeviceTest {
     CudaJitOptions options = new CudaJitOptions().setErrorLogBufferSize(4096);
     failureOf(() -> linker(null).add(CudaJitInputType.PTX, Ptx.broken(), null, options));
     assertThat(options.getErrorLogBuffer()).contains("frobnicate");
+  }
+
+  @Test
+  void aRefusedInputSpoilsTheLinkAndLaterErrorsSaySo() throws CudaException {
+    CudaLinker linker = linker(null);
+    assertFails(-218, () -> linker.add(CudaJitInputType.PTX, Ptx.broken(), "broken.ptx"));
+    for (ThrowingCallable later :
+        List.<ThrowingCallable>of(() -> add(linker, "tiny.ptx"), linker::complete)) {
+      assertFails(CudaError.Unknown, later).hasMessageContainingAll("broken.ptx", "new linker");
+    }
+  }
+
+  @Test
+  void aLinkNeedsAnInput() throws CudaException {
+    assertThat(failureOf(linker(null)::complete)).hasMessageContaining("no input");
+  }
+
+  @Test
+  void aCompleteLinkTakesNoMoreInputAndKeepsItsResult() throws CudaException {
+    CudaLinker linker = add(linker(null), "tiny.ptx");
+    byte[] image = linker.complete();
+    assertFails(CudaError.InvalidValue, () -> add(linker, "callee.ptx"))
+        .hasMessageContaining("complete");
+    assertThat(linker.complete()).isNotSameAs(image).isEqualTo(image);
+  }
+
+  /** The driver corrupts its heap when a thread that added to a link ends before the link does. */
+  @Test
+  void aLinkOutlivesTheThreadsThatAddedToIt() throws Exception {
+    CudaLinker linker = linker(null);
+    Threads.together(2, thread -> add(linker, thread == 0 ? "caller.ptx" : "callee.ptx"));
+    assertThat(own(new CudaModule(DEVICE, linker.complete())).getKernels())
+        .extracting(CudaSignature::getName)
+        .containsExactly("tripleEach");
   }
 
   @Test
@@ -165,7 +203,9 @@ class LinkerTest extends DeviceTest {
     CudaJitOptions options = new CudaJitOptions().setTarget(target);
     byte[] ptx = Ptx.withHeader("4.0", "sm_30");
     if (!target.isKnownToDriver()) {
-      assertThat(failureOf(() -> linker(options))).hasMessageContaining(target.getArchName());
+      // The driver refuses some when the linker is made, and others at the first input.
+      assertThat(failureOf(() -> linker(options).add(CudaJitInputType.PTX, ptx, null)))
+          .hasMessageContaining(target.getArchName());
       return;
     }
     byte[] cubin = linker(options).add(CudaJitInputType.PTX, ptx, null).complete();
