@@ -1,5 +1,7 @@
 package com.ibm.cuda;
 
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** Keeps a device's graph captures apart from the calls that would break them. */
@@ -7,9 +9,17 @@ final class CaptureGate {
   /** Written by a capture and read by those calls. It is fair, so that neither side starves. */
   private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock(true);
 
-  /** Enters unless a capture is running or waiting to. */
+  /** The releases that could not enter, oldest first. */
+  final BlockingQueue<DriverCall> deferred = new LinkedBlockingQueue<>();
+
+  /** Whether deferred releases are running. Waiting captures are held up by those anyway. */
+  volatile boolean catchingUp;
+
+  /** Enters unless a capture is running, or is waiting and would be delayed. */
   boolean tryEnter() {
-    return !lock.isWriteLocked() && !lock.hasQueuedThreads() && lock.readLock().tryLock();
+    return !lock.isWriteLocked()
+        && (catchingUp || !lock.hasQueuedThreads())
+        && lock.readLock().tryLock();
   }
 
   void leave() {

@@ -29,7 +29,29 @@ final class Releases {
   }
 
   static void later(Gpu gpu, DriverCall release) {
-    LATER.execute(() -> logged(() -> gpu.gate.between(release)));
+    CaptureGate gate = gpu.gate;
+    gate.deferred.add(release);
+    LATER.execute(
+        () -> {
+          if (!gate.deferred.isEmpty()) {
+            logged(() -> gate.between(() -> catchUp(gate)));
+          }
+        });
+  }
+
+  /**
+   * Runs all that is deferred so far in one turn at the gate, while other threads free their own.
+   * With a turn for each release, frequent captures would let the backlog grow without bound.
+   */
+  private static void catchUp(CaptureGate gate) {
+    gate.catchingUp = true;
+    try {
+      for (int left = gate.deferred.size(); left > 0; left--) {
+        logged(gate.deferred.remove());
+      }
+    } finally {
+      gate.catchingUp = false;
+    }
   }
 
   /** After a fatal fault every call fails, and a release has nothing left to wait for. */
