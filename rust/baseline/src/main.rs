@@ -7,6 +7,7 @@ mod timing;
 use std::ffi::{CString, c_void};
 use std::hint::black_box;
 use std::ptr::{self, null_mut};
+use std::sync::Barrier;
 use std::thread;
 use std::time::Instant;
 
@@ -16,6 +17,7 @@ use timing::Rows;
 const PTX: &str = include_str!("../../../examples/src/main/resources/saxpy.ptx");
 const SIZES: [usize; 6] = [4 << 10, 64 << 10, 1 << 20, 16 << 20, 256 << 20, LARGEST];
 const LARGEST: usize = 1 << 30;
+const THREADS: usize = 8;
 const BATCH: u32 = 200;
 const MULTIPROCESSOR_COUNT: i32 = 16;
 
@@ -36,15 +38,7 @@ struct Launcher<'a> {
 impl<'a> Launcher<'a> {
     /// Also makes the primary context current on this thread, for good.
     fn new(cuda: &'a Driver) -> Self {
-        // The driver may be older than the compiler that wrote the PTX, which needs nothing new.
-        let lower = |line| {
-            if str::starts_with(line, ".version") {
-                ".version 8.0"
-            } else {
-                line
-            }
-        };
-        let ptx = CString::new(PTX.lines().map(lower).collect::<Vec<_>>().join("\n")).unwrap();
+        let ptx = CString::new(PTX).unwrap();
         // SAFETY: the texts are zero-terminated, and every other pointer is an output.
         unsafe {
             cuda.cuCtxSetCurrent(made(|context| cuda.cuDevicePrimaryCtxRetain(context, 0)));
@@ -105,10 +99,16 @@ fn launches(rows: &Rows, launcher: &Launcher<'_>) {
         || launcher.launch(BATCH),
         || launcher.wait(),
     );
+    // As in the JVMs, the threads share the kernel and start together.
+    let (kernel, ready) = (launcher.kernel.expose_provenance(), Barrier::new(THREADS));
     thread::scope(|threads| {
-        for _ in 0..if rows.wants("launchThreads") { 8 } else { 0 } {
+        for _ in (0..THREADS).filter(|_| rows.wants("launchThreads")) {
             threads.spawn(|| {
-                let own = Launcher::new(cuda);
+                let own = Launcher {
+                    kernel: ptr::with_exposed_provenance_mut(kernel),
+                    ..Launcher::new(cuda)
+                };
+                ready.wait();
                 rows.time("launchThreads", BATCH, || {
                     own.launch(BATCH);
                     own.wait();

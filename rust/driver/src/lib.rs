@@ -25,6 +25,7 @@ mod refusal;
 mod settings;
 mod stream;
 mod tensor_map;
+mod uncached;
 
 pub mod compiler;
 pub mod status;

@@ -116,7 +116,7 @@ impl Link {
             ));
         }
         let own = JitArrays::for_link_input(&settings);
-        let target = own.target().or(self.arrays.target());
+        let target = self.arrays.target();
         let runs_on = target.map_or_else(|| device.capability(), |target| Ok(target.capability))?;
         let (host_code, prepared) = if kind >= CUjitInputType::CU_JIT_INPUT_OBJECT as i32 {
             check_link_input(&bytes).map_err(unreadable)?;
@@ -162,9 +162,12 @@ impl Link {
             ..self.arrays.report()
         };
         let added = added.map_err(|error| {
-            let mut error = self.explain(with_target(error, device, &own));
+            let mut error = self.explain(error);
             if let Some(prepared) = prepared {
                 error = prepared.explain(error, device.driver(), Some(runs_on));
+            }
+            if own.target().is_some() {
+                error = error.and("a target belongs in the linker's options, not in an input's");
             }
             self.spoiled_by.get_or_insert(name);
             error.with_log(&report.errors)

@@ -82,8 +82,29 @@ impl HostMemory {
         self.memory.raw.cast::<u8>().wrapping_add(range.start)
     }
 
-    /// Queues a copy between a part of this memory and a device address.
+    /// Writes `bytes`, which lie outside this memory, at `offset` and past the CPU's caches.
+    ///
+    /// # Panics
+    /// If they don't fit.
+    pub fn write_uncached(&self, offset: usize, bytes: &[u8]) {
+        // SAFETY: `part` checked the range, and no Rust reference into pinned memory ever exists.
+        unsafe { crate::uncached::write(self.part(&(offset..offset + bytes.len())), bytes) }
+    }
+
+    /// Copies between a part of this memory and a device address, on the default stream, and waits.
     pub fn copy(
+        &self,
+        direction: Direction,
+        range: Range<usize>,
+        address: u64,
+        device: &Device,
+    ) -> Result<()> {
+        // SAFETY: `part` checked the range, and this memory outlives the call.
+        unsafe { device.copy_raw(direction, self.part(&range), range.len(), address) }
+    }
+
+    /// Queues a copy between a part of this memory and a device address.
+    pub fn copy_async(
         &self,
         direction: Direction,
         range: Range<usize>,
@@ -128,8 +149,21 @@ impl std::fmt::Display for Copying {
 impl Device {
     /// Copies between any host memory and the device, on the default stream, and waits.
     pub fn copy(&self, direction: Direction, host: &mut [u8], address: u64) -> Result<()> {
-        let (bytes, host) = (host.len(), host.as_mut_ptr().cast());
-        // SAFETY: the slice outlives the call, and the driver checks the device range.
+        // SAFETY: the slice outlives the call.
+        unsafe { self.copy_raw(direction, host.as_mut_ptr(), host.len(), address) }
+    }
+
+    /// # Safety
+    /// `host` must be readable and writable for `bytes` until the call returns.
+    unsafe fn copy_raw(
+        &self,
+        direction: Direction,
+        host: *mut u8,
+        bytes: usize,
+        address: u64,
+    ) -> Result<()> {
+        let host = host.cast();
+        // SAFETY: the host range is good by the caller's word, and the driver checks the other.
         self.enter(Copying(direction, bytes), |api| unsafe {
             match direction {
                 Direction::Upload => api.cuMemcpyHtoD_v2(address, host, bytes),

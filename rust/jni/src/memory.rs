@@ -49,8 +49,19 @@ natives! {
         Ok(View { address: memory.part(&(offset..offset + bytes)), bytes })
     }
 
-    fn hostTransfer(stream: &Stream, is_upload: bool, memory: &HostMemory, offset: usize, bytes: usize, address: u64) -> () {
-        Ok(memory.copy(direction(is_upload), offset..offset + bytes, address, stream)?)
+    fn hostTransfer(
+        device: &'static Device, is_upload: bool, memory: &HostMemory, offset: usize, bytes: usize, address: u64,
+    ) -> () {
+        Ok(memory.copy(direction(is_upload), offset..offset + bytes, address, device)?)
+    }
+
+    fn hostTransferAsync(stream: &Stream, is_upload: bool, memory: &HostMemory, offset: usize, bytes: usize, address: u64) -> () {
+        Ok(memory.copy_async(direction(is_upload), offset..offset + bytes, address, stream)?)
+    }
+
+    fn hostWriteUncached(memory: &HostMemory, offset: usize, scratch: &mut [u8], bytes: u32) -> () {
+        memory.write_uncached(offset, &scratch[..bytes as usize]);
+        Ok(())
     }
 
     fn bufferAddress(address: DirectAddress) -> usize {

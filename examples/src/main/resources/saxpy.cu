@@ -1,4 +1,5 @@
 // saxpy.ptx is made from this with: nvcc -ptx -arch=compute_75 saxpy.cu
+// Its .version is then set to 8.0, which every supported driver takes as it is.
 
 extern "C" __global__ void saxpy(int n, float a, const float *x, float *y) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -447,7 +447,7 @@ public final class CudaBuffer implements AutoCloseable {
       if (host.length > 0) {
         memory.usedOn(queue);
         pinned.usedOn(queue);
-        Native.hostTransfer(
+        Native.hostTransferAsync(
             queue.pointer, isUpload, pinned.pointer, host.start, host.length, address);
       }
     } finally {

@@ -24,7 +24,8 @@ public final class CudaGraph implements AutoCloseable {
     /**
      * Queues launches, asynchronous copies and fills on {@code stream}, which records them instead
      * of running them. Work on other streams runs as usual, unless they wait for an event recorded
-     * on this one: then they join the capture. They must be non-blocking, and {@code stream} must wait for them in turn.
+     * on this one: then they join the capture. They must be non-blocking, and {@code stream} must
+     * wait for them in turn.
      *
      * @param stream the capture's stream, valid only during this call
      * @throws CudaException to abandon the capture

@@ -185,7 +185,9 @@ public final class CudaJitOptions implements Cloneable {
 
   synchronized JitOutputs newOutputs() {
     return new JitOutputs(
-        settings.getOrDefault(ERROR_LOG_BYTES, 0), settings.getOrDefault(INFO_LOG_BYTES, 0), settings.containsKey(WALL_TIME));
+        settings.getOrDefault(ERROR_LOG_BYTES, 0),
+        settings.getOrDefault(INFO_LOG_BYTES, 0),
+        settings.containsKey(WALL_TIME));
   }
 
   void publish(JitOutputs latest) {

@@ -135,8 +135,8 @@ public final class CudaStream implements AutoCloseable {
       boolean joins = capture != null && capture.isRunning() && queue.capture == null;
       if (joins && Native.streamFlags(queue.pointer) != FLAG_NON_BLOCKING) {
         throw new IllegalStateException(
-            "A stream needs FLAG_NON_BLOCKING to join a graph capture: any use of the default stream"
-                + " would break it");
+            "A stream needs FLAG_NON_BLOCKING to join a graph capture: any use of the default"
+                + " stream would break it");
       }
       Native.streamWaitFor(queue.pointer, awaited.pointer);
       if (capture != null) {

@@ -7,8 +7,16 @@ import java.util.concurrent.BlockingQueue;
 
 /** A blocking copy between host and device, ordered on the default stream, by the fastest route. */
 final class HostCopy {
-  /** Up to this size, the driver's own path for ordinary memory is quicker than staging. */
-  private static final int SMALL_BYTES = Integer.getInteger("tune.small", 32 << 10);
+  /**
+   * Up to this size, the driver uploads ordinary memory with the command itself, which is quickest.
+   */
+  private static final int SMALL_UPLOAD_BYTES = 16 << 10;
+
+  /** Below this size a download is not worth pinning memory for. */
+  private static final int SMALL_DOWNLOAD_BYTES = 4 << 10;
+
+  /** Up to this size, overlapping pieces saves less than the extra driver calls cost. */
+  private static final int ONE_PIECE_BYTES = Math.min(Lanes.CHUNK_BYTES, 256 << 10);
 
   /** Spare buffers for small copies. A copy that finds none makes its own, so none ever waits. */
   private static final BlockingQueue<ByteBuffer> SCRATCH = new ArrayBlockingQueue<>(16);
@@ -23,9 +31,9 @@ final class HostCopy {
       if (tryPinned(gpu, address, data, isUpload)) {
         return;
       }
-      if (bytes <= SMALL_BYTES) {
+      if (isUpload ? bytes <= SMALL_UPLOAD_BYTES : bytes < SMALL_DOWNLOAD_BYTES) {
         small(gpu, address, data, isUpload);
-      } else {
+      } else if (bytes > ONE_PIECE_BYTES || !tryOnePiece(gpu, address, data, isUpload)) {
         // Waiting first means that a copy stuck behind a long kernel holds no staging memory.
         Native.streamSynchronize(gpu.defaultQueue.pointer);
         new StagedCopy(gpu, address, data, isUpload).run();
@@ -43,13 +51,25 @@ final class HostCopy {
         return false;
       }
       data.checkAccess();
-      long queue = gpu.defaultQueue.pointer;
       long offset = host - memory.address;
-      Native.hostTransfer(queue, isUpload, memory.pointer, offset, data.bytes(), address);
-      Native.streamSynchronize(queue);
+      Native.hostTransfer(gpu.pointer, isUpload, memory.pointer, offset, data.bytes(), address);
       return true;
     } finally {
       Reference.reachabilityFence(data);
+    }
+  }
+
+  private static boolean tryOnePiece(Gpu gpu, long address, HostData data, boolean isUpload)
+      throws CudaException {
+    Lane lane = Lanes.tryTakeSpare(gpu);
+    if (lane == null) {
+      return false;
+    }
+    try {
+      lane.copyInOnePiece(isUpload, data, address);
+      return true;
+    } finally {
+      Lanes.give(lane);
     }
   }
 
@@ -58,7 +78,7 @@ final class HostCopy {
     int bytes = (int) data.bytes();
     ByteBuffer scratch = SCRATCH.poll();
     if (scratch == null) {
-      scratch = ByteBuffer.allocateDirect(SMALL_BYTES);
+      scratch = ByteBuffer.allocateDirect(SMALL_UPLOAD_BYTES);
     }
     if (isUpload) {
       data.read(0, bytes, scratch);

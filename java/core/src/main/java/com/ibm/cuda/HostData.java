@@ -11,7 +11,9 @@ import java.nio.ByteOrder;
  * which would stall the collector, and throws if a direct buffer's memory has gone.
  */
 final class HostData {
-  /** Zero, but not a constant, so that the compiler keeps the allocation in {@link #surfaceFault}. */
+  /**
+   * Zero, but not a constant, so that the compiler keeps the allocation in {@link #surfaceFault}.
+   */
   @SuppressWarnings("FieldCanBeFinal")
   private static int none = 0;
 

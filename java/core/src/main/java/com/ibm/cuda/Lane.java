@@ -9,12 +9,16 @@ import java.nio.ByteBuffer;
 final class Lane {
   private static final long BYTES = 2L * Lanes.CHUNK_BYTES;
 
+  /** What is read from the host's data at a time on the way past the caches; it stays in them. */
+  private static final int BLOCK_BYTES = 32 << 10;
+
   final Gpu gpu;
   long idleSinceNanos;
 
   private final long memory;
   private final long stream;
   private final ByteBuffer[] chunks;
+  private final ByteBuffer block = ByteBuffer.allocateDirect(BLOCK_BYTES);
   private boolean busy;
 
   Lane(Gpu gpu) throws CudaException {
@@ -34,14 +38,41 @@ final class Lane {
         };
   }
 
-  ByteBuffer chunk(int index) {
-    return chunks[index];
+  /** Copies a piece of the host's data into a chunk. */
+  void fill(int chunk, HostData data, long offset, int bytes) {
+    data.read(offset, bytes, chunks[chunk]);
+  }
+
+  /** The same, past the CPU's caches, where the GPU would find it at half the speed. */
+  void fillUncached(int chunk, HostData data, long offset, int bytes) {
+    for (int done = 0; done < bytes; done += BLOCK_BYTES) {
+      int length = Math.min(BLOCK_BYTES, bytes - done);
+      data.read(offset + done, length, block);
+      Native.hostWriteUncached(memory, offsetOf(chunk) + done, block, length);
+    }
+  }
+
+  /** Copies the start of a chunk into a piece of the host's data. */
+  void drain(int chunk, HostData data, long offset, int bytes) {
+    data.write(offset, bytes, chunks[chunk]);
   }
 
   /** Starts to move the first {@code bytes} of a chunk to or from a device address. */
   void start(boolean isUpload, int chunk, int bytes, long address) throws CudaException {
     busy = true;
-    Native.hostTransfer(stream, isUpload, memory, (long) chunk * Lanes.CHUNK_BYTES, bytes, address);
+    Native.hostTransferAsync(stream, isUpload, memory, offsetOf(chunk), bytes, address);
+  }
+
+  /** Does a whole copy, which fits one chunk, on the default stream. */
+  void copyInOnePiece(boolean isUpload, HostData data, long address) throws CudaException {
+    int bytes = (int) data.bytes();
+    if (isUpload) {
+      fill(0, data, 0, bytes);
+    }
+    Native.hostTransfer(gpu.pointer, isUpload, memory, 0, bytes, address);
+    if (!isUpload) {
+      drain(0, data, 0, bytes);
+    }
   }
 
   /** Waits for what was started. */
@@ -50,6 +81,10 @@ final class Lane {
       Native.streamSynchronize(stream);
       busy = false;
     }
+  }
+
+  private static long offsetOf(int chunk) {
+    return (long) chunk * Lanes.CHUNK_BYTES;
   }
 
   void free() throws CudaException {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Lanes {
   private static final int SMALLEST_CHUNK = 64 << 10;
-  private static final int LARGEST_CHUNK = Integer.getInteger("tune.chunk", 4 << 20);
+  private static final int LARGEST_CHUNK = 2 << 20;
   private static final int BUDGET_BYTES = Settings.positive("cudajvm.staging.bytes", 128 << 20);
   private static final long IDLE_NANOS =
       TimeUnit.MILLISECONDS.toNanos(Settings.positive("cudajvm.staging.idleMillis", 5000));
@@ -46,6 +46,11 @@ final class Lanes {
       }
       throw e;
     }
+  }
+
+  /** For a copy that may hold its lane behind a long kernel: such copies get at most half. */
+  static @Nullable Lane tryTakeSpare(Gpu gpu) throws CudaException {
+    return PERMITS.availablePermits() > (LIMIT + 1) / 2 ? tryTake(gpu) : null;
   }
 
   /** Whether a copy is waiting for its first lane. */

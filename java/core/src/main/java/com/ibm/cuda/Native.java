@@ -119,8 +119,14 @@ final class Native {
   static native ByteBuffer hostView(long memory, long offset, long bytes);
 
   static native void hostTransfer(
+      long device, boolean isUpload, long memory, long offset, long bytes, long address)
+      throws CudaException;
+
+  static native void hostTransferAsync(
       long stream, boolean isUpload, long memory, long offset, long bytes, long address)
       throws CudaException;
+
+  static native void hostWriteUncached(long memory, long offset, ByteBuffer scratch, int bytes);
 
   /** Gives 0 for a buffer that is not direct. */
   static native long bufferAddress(Buffer address);
@@ -202,12 +208,7 @@ final class Native {
   static native long linkerCreate(long device, int[] options) throws CudaException;
 
   static native void linkerAdd(
-      long linker,
-      int kind,
-      byte[] bytes,
-      String name,
-      int[] options,
-      JitOutputs outputs)
+      long linker, int kind, byte[] bytes, String name, int[] options, JitOutputs outputs)
       throws CudaException;
 
   static native byte[] linkerComplete(long linker) throws CudaException;

@@ -15,20 +15,40 @@ import org.jspecify.annotations.Nullable;
  * whole copy alone: a helper that starts late, or finds no lane, is not waited for.
  */
 final class StagedCopy {
+  /** More threads than this only get in each other's way. */
+  private static final int MOST_THREADS = 16;
+
   private static final int THREADS =
       Math.min(
           Lanes.LIMIT,
-          Settings.positive("cudajvm.staging.threads", Runtime.getRuntime().availableProcessors()));
+          Settings.positive(
+              "cudajvm.staging.threads",
+              Math.min(MOST_THREADS, Runtime.getRuntime().availableProcessors())));
   private static final Executor HELPERS =
       Threads.parallel("cudajvm-staging", Math.max(1, THREADS - 1));
 
   /** Less than this is copied sooner than a helper wakes up. */
-  private static final long BYTES_PER_THREAD = Integer.getInteger("tune.perThread", 1 << 20);
+  private static final long BYTES_PER_THREAD = 256 << 10;
+
+  /**
+   * With fewer threads the CPU is what limits a copy, and writing past its caches costs it more.
+   */
+  private static final int UNCACHED_THREADS = 4;
+
+  /** A piece up to this size would still be in the core's own cache when the GPU reads it. */
+  private static final int CACHED_PIECE = 1 << 20;
+
+  private static final boolean IS_X86 = System.getProperty("os.arch", "").matches("amd64|x86_64");
+
+  /** These fill the bus while the data is in the caches. More pay only for data that is not. */
+  private static final int FEW_THREADS = 12;
+
+  private static final long BYTES_PER_FURTHER_THREAD = 16 << 20;
 
   /** Below this, queuing a piece costs more than overlapping it saves. */
-  private static final int SMALLEST_PIECE = Integer.getInteger("tune.smallest", 256 << 10);
+  private static final int SMALLEST_PIECE = 256 << 10;
 
-  private static final int PIECES_PER_THREAD = Integer.getInteger("tune.pieces", 4);
+  private static final int PIECES_PER_THREAD = 2;
   private static final int PAGE = 4096;
   private static final long SPIN_NANOS = 200_000;
 
@@ -53,7 +73,9 @@ final class StagedCopy {
     this.data = data;
     this.isUpload = isUpload;
     this.bytes = data.bytes();
-    this.threads = (int) Math.max(1, Math.min(THREADS, bytes / BYTES_PER_THREAD));
+    long wanted =
+        Math.max(Math.min(FEW_THREADS, bytes / BYTES_PER_THREAD), bytes / BYTES_PER_FURTHER_THREAD);
+    this.threads = (int) Math.max(1, Math.min(THREADS, wanted));
     long share = Math.max(SMALLEST_PIECE, bytes / ((long) threads * PIECES_PER_THREAD));
     this.pieceBytes = (int) Math.min(Lanes.CHUNK_BYTES, share / PAGE * PAGE);
   }
@@ -122,7 +144,11 @@ final class StagedCopy {
   private void upload(Lane lane, boolean isHelper) throws CudaException {
     int chunk = 0;
     for (long offset = claim(isHelper); offset < bytes; offset = claim(isHelper)) {
-      data.read(offset, length(offset), lane.chunk(chunk));
+      if (IS_X86 && threads >= UNCACHED_THREADS && pieceBytes <= CACHED_PIECE) {
+        lane.fillUncached(chunk, data, offset, length(offset));
+      } else {
+        lane.fill(chunk, data, offset, length(offset));
+      }
       lane.await();
       lane.start(true, chunk, length(offset), address + offset);
       chunk ^= 1;
@@ -136,7 +162,7 @@ final class StagedCopy {
     while (offset < bytes) {
       lane.await();
       long next = startDownload(lane, chunk ^ 1, isHelper);
-      data.write(offset, length(offset), lane.chunk(chunk));
+      lane.drain(chunk, data, offset, length(offset));
       offset = next;
       chunk ^= 1;
     }

@@ -1,0 +1,128 @@
+package dev.cudajvm.bench;
+
+import static jcuda.driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+import static jcuda.driver.JCudaDriver.cuCtxSetCurrent;
+import static jcuda.driver.JCudaDriver.cuDeviceGet;
+import static jcuda.driver.JCudaDriver.cuDeviceGetAttribute;
+import static jcuda.driver.JCudaDriver.cuDevicePrimaryCtxRetain;
+import static jcuda.driver.JCudaDriver.cuInit;
+import static jcuda.driver.JCudaDriver.cuLaunchKernel;
+import static jcuda.driver.JCudaDriver.cuMemAlloc;
+import static jcuda.driver.JCudaDriver.cuMemFree;
+import static jcuda.driver.JCudaDriver.cuMemcpyDtoH;
+import static jcuda.driver.JCudaDriver.cuMemcpyHtoD;
+import static jcuda.driver.JCudaDriver.cuModuleGetFunction;
+import static jcuda.driver.JCudaDriver.cuModuleLoadData;
+import static jcuda.driver.JCudaDriver.cuStreamCreate;
+import static jcuda.driver.JCudaDriver.cuStreamDestroy;
+import static jcuda.driver.JCudaDriver.cuStreamSynchronize;
+
+import java.io.IOException;
+import jcuda.Pointer;
+import jcuda.driver.CUcontext;
+import jcuda.driver.CUdevice;
+import jcuda.driver.CUdeviceptr;
+import jcuda.driver.CUfunction;
+import jcuda.driver.CUmodule;
+import jcuda.driver.CUstream;
+import jcuda.driver.JCudaDriver;
+import org.jspecify.annotations.Nullable;
+
+/** JCuda, with the context made current once for each thread, and arrays passed directly. */
+final class JCudaBinding implements Binding {
+  private final CUdevice device = new CUdevice();
+  private final CUcontext context = new CUcontext();
+  private final CUfunction kernel = new CUfunction();
+  private final int[] attribute = new int[1];
+
+  JCudaBinding() throws IOException {
+    JCudaDriver.setExceptionsEnabled(true);
+    cuInit(0);
+    cuDeviceGet(device, 0);
+    cuDevicePrimaryCtxRetain(context, device);
+    cuCtxSetCurrent(context);
+    CUmodule module = new CUmodule();
+    cuModuleLoadData(module, Binding.ptx());
+    cuModuleGetFunction(kernel, module, "saxpy");
+  }
+
+  @Override
+  public int multiprocessors() {
+    cuDeviceGetAttribute(attribute, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+    return attribute[0];
+  }
+
+  @Override
+  public Launcher launcher() {
+    CUdeviceptr x = malloc(SMALL_BUFFER_BYTES);
+    CUdeviceptr y = malloc(SMALL_BUFFER_BYTES);
+    CUstream stream = new CUstream();
+    cuStreamCreate(stream, 1);
+    Pointer reused = arguments(BLOCK, x, y);
+    return new Launcher() {
+      @Override
+      public void launchReusing() {
+        launch(1, stream, reused);
+      }
+
+      @Override
+      public void launchAnew() {
+        launch(1, stream, arguments(BLOCK, x, y));
+      }
+
+      @Override
+      public void await() {
+        cuStreamSynchronize(stream);
+      }
+
+      @Override
+      public void free() {
+        cuStreamDestroy(stream);
+        cuMemFree(x);
+        cuMemFree(y);
+      }
+    };
+  }
+
+  @Override
+  public Memory allocate(long bytes) {
+    CUdeviceptr address = malloc(bytes);
+    return new Memory() {
+      @Override
+      public void upload(float[] values) {
+        cuMemcpyHtoD(address, Pointer.to(values), bytes);
+      }
+
+      @Override
+      public void download(float[] values) {
+        cuMemcpyDtoH(Pointer.to(values), address, bytes);
+      }
+
+      @Override
+      public void doubleValues(int count) {
+        launch(count / BLOCK, null, arguments(count, address, address));
+      }
+
+      @Override
+      public void free() {
+        cuMemFree(address);
+      }
+    };
+  }
+
+  private CUdeviceptr malloc(long bytes) {
+    cuCtxSetCurrent(context);
+    CUdeviceptr address = new CUdeviceptr();
+    cuMemAlloc(address, bytes);
+    return address;
+  }
+
+  private static Pointer arguments(int count, CUdeviceptr x, CUdeviceptr y) {
+    return Pointer.to(
+        Pointer.to(new int[] {count}), Pointer.to(new float[] {1f}), Pointer.to(x), Pointer.to(y));
+  }
+
+  private void launch(int blocks, @Nullable CUstream stream, Pointer arguments) {
+    cuLaunchKernel(kernel, blocks, 1, 1, BLOCK, 1, 1, 0, stream, arguments, null);
+  }
+}
