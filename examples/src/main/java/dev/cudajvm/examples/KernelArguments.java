@@ -1,7 +1,5 @@
 package dev.cudajvm.examples;
 
-import static org.junit.jupiter.params.provider.Arguments.arguments;
-
 import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaDevice;
 import com.ibm.cuda.CudaException;

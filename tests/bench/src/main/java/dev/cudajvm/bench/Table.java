@@ -33,9 +33,8 @@ final class Table {
     StringBuilder text = new StringBuilder();
     for (int jdk : samples.jdks()) {
       text.append("### JDK ").append(jdk).append("\n\n");
-      text.append(
-          "| Work | Native | cudajvm | JCuda | JavaCPP | Result (target) |\n"
-              + "|---|--:|--:|--:|--:|---|\n");
+      text.append("| Work | Native | cudajvm | JCuda | JavaCPP | Result (target) |\n");
+      text.append("|---|--:|--:|--:|--:|---|\n");
       Table table = new Table(samples, jdk, text);
       table.calls();
       table.arrays();

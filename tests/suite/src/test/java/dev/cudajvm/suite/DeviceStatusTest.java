@@ -97,9 +97,9 @@ class DeviceStatusTest extends DeviceTest {
             "temperature.gpu",
             "power.draw",
             "enforced.power.limit");
-    assertNear(status.getTotalMemoryBytes().orElseThrow() / MIB, smi.get("memory.total"), 1);
-    assertNear(status.getUsedMemoryBytes().orElseThrow() / MIB, smi.get("memory.used"), 8);
-    assertNear(status.getFreeMemoryBytes().orElseThrow() / MIB, smi.get("memory.free"), 8);
+    assertNear(status.getTotalMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.total"), 1);
+    assertNear(status.getUsedMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.used"), 8);
+    assertNear(status.getFreeMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.free"), 8);
     assertNear(status.getTemperatureCelsius().orElseThrow(), smi.get("temperature.gpu"), 3);
     assertNear(status.getPowerLimitWatts().orElseThrow(), smi.get("enforced.power.limit"), 0.01);
     double watts = status.getPowerWatts().orElseThrow();
