@@ -17,3 +17,9 @@ tasks.register<JavaExec>("demo") {
     classpath = sourceSets.main.get().runtimeClasspath
     mainClass = application.mainClass
 }
+
+// A test checks that the README shows the examples as they are.
+tasks.processTestResources {
+    from(layout.settingsDirectory.file("README.md"))
+    from(files("src/main/java", "src/main/kotlin")) { include("**/Saxpy*") }
+}

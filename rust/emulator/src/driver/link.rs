@@ -112,6 +112,9 @@ impl Call {
         let link = self.into_link(link)?;
         let linker = &mut *lock(&link);
         linker.require_unspoiled()?;
+        if linker.inputs.is_empty() {
+            return Err(Code::UNKNOWN.into());
+        }
         let inputs: Vec<_> = linker.inputs.iter().map(String::as_str).collect();
         let joined = linker
             .report

@@ -141,12 +141,15 @@ fn variables_count_against_the_devices_memory() {
 fn the_linker_joins_ptx_and_logs_what_it_refuses() {
     let gpu = Gpu::new();
     let (sender, logs) = mpsc::channel();
-    let reporter = Box::new(move |report: &Report| sender.send(report.error_log.clone()).unwrap());
-    let link = gpu
-        .call()
-        .create_link(Options::default(), reporter)
-        .unwrap();
-    let add = |kind, name, text: &str| {
+    let start = || {
+        let sender = sender.clone();
+        let reporter =
+            Box::new(move |report: &Report| sender.send(report.error_log.clone()).unwrap());
+        gpu.call()
+            .create_link(Options::default(), reporter)
+            .unwrap()
+    };
+    let add = |link, kind, name, text: &str| {
         let input = Input {
             kind,
             data: text.as_bytes(),
@@ -156,26 +159,30 @@ fn the_linker_joins_ptx_and_logs_what_it_refuses() {
             .add_to_link(link, input, Options::default(), &mut Report::default())
     };
 
+    let spoiled = start();
     assert_fails(
-        add(1, "broken.ptx", &ADD.replace("ret;", "ret")),
+        add(spoiled, 1, "broken.ptx", &ADD.replace("ret;", "ret")),
         Code::INVALID_PTX,
         "broken.ptx",
     );
     assert!(logs.recv().unwrap().contains("broken.ptx"));
+    assert_fails(add(spoiled, 1, "good.ptx", ADD), Code::UNKNOWN, "");
     let unknown = ADD.replace("add.s32", "frobnicate.s32");
-    assert_fails(add(1, "new.ptx", &unknown), Code::INVALID_PTX, "frobnicate");
     assert_fails(
-        add(3, "host.o", "object"),
+        add(start(), 1, "new.ptx", &unknown),
+        Code::INVALID_PTX,
+        "frobnicate",
+    );
+    assert_fails(
+        add(start(), 3, "host.o", "object"),
         Code::NO_BINARY_FOR_GPU,
         "supply PTX",
     );
-    add(1, "first.ptx", &format!("{ADD}\0")).unwrap();
-    add(
-        1,
-        "second.ptx",
-        &ADD.replace("add(", "other(").replace("counter", "total"),
-    )
-    .unwrap();
+
+    let link = start();
+    add(link, 1, "first.ptx", &format!("{ADD}\0")).unwrap();
+    let second = ADD.replace("add(", "other(").replace("counter", "total");
+    add(link, 1, "second.ptx", &second).unwrap();
 
     let joined = gpu.call().complete_link(link).unwrap();
     // SAFETY: the output lives until the linker is destroyed.

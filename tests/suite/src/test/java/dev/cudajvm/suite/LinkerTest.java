@@ -100,7 +100,7 @@ class LinkerTest extends DeviceTest {
 
   @Test
   void aLinkNeedsAnInput() throws CudaException {
-    assertThat(failureOf(linker(null)::complete)).hasMessageContaining("no input");
+    assertFails(CudaError.Unknown, linker(null)::complete).hasMessageContaining("no input");
   }
 
   @Test
