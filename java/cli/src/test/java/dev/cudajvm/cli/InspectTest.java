@@ -54,7 +54,8 @@ class InspectTest extends CommandTest {
     cli.withKernel("tiny.ptx").withKernel("callee.ptx");
     String ptx = Files.readString(folder.resolve("tiny.ptx"));
     cli.withFile("cut.ptx", ptx.substring(0, ptx.indexOf("st.global")));
-    assertThat(cli.run("inspect", "cut.ptx", "--target=90").failed(1, "sm_90").out()).contains("cut off");
+    assertThat(cli.run("inspect", "cut.ptx", "--target=90").failed(1, "sm_90").out())
+        .contains("cut off");
     assertThat(cli.run("inspect", "callee.ptx", "--target=90").succeeded()).contains("Loads on");
   }
 

@@ -23,7 +23,8 @@ import org.junit.jupiter.api.Test;
 /** Keeps the metadata for GraalVM in step with the code that it describes. */
 class NativeImageMetadataTest {
   /** A string that is a class's name, or the name of a method to call. */
-  private static final Pattern LOOKED_UP = Pattern.compile("\"((?:com/ibm|java)/[\\w/]+)\"|jni_str!\\(\"(\\w+)\"\\)");
+  private static final Pattern LOOKED_UP =
+      Pattern.compile("\"((?:com/ibm|java)/[\\w/]+)\"|jni_str!\\(\"(\\w+)\"\\)");
 
   private record Member(String name, List<String> parameterTypes) {}
 
@@ -47,7 +48,9 @@ class NativeImageMetadataTest {
     for (Type type : listed) {
       Class<?> actual = Class.forName(type.name(), false, getClass().getClassLoader());
       List<Member> declared =
-          Stream.<Executable>concat(Stream.of(actual.getDeclaredConstructors()), Stream.of(actual.getDeclaredMethods()))
+          Stream.<Executable>concat(
+                  Stream.of(actual.getDeclaredConstructors()),
+                  Stream.of(actual.getDeclaredMethods()))
               .map(NativeImageMetadataTest::describe)
               .toList();
       assertThat(type.members()).as(type.name()).isSubsetOf(declared);
@@ -64,7 +67,9 @@ class NativeImageMetadataTest {
     List<String> lookedUp = new ArrayList<>();
     try (Stream<Path> sources = Files.walk(CHECKOUT.resolve("rust/jni/src"))) {
       for (Path source : sources.filter(Files::isRegularFile).toList()) {
-        LOOKED_UP.matcher(Files.readString(source)).results()
+        LOOKED_UP
+            .matcher(Files.readString(source))
+            .results()
             .forEach(it -> lookedUp.add(it.group(it.group(1) == null ? 2 : 1)));
       }
     }
@@ -74,10 +79,17 @@ class NativeImageMetadataTest {
   @Test
   void theNativeLibrariesAreListedAsResources() throws IOException {
     for (Path jar : List.of(CORE, EMULATOR)) {
-      String pattern = read(jar, "resource-config.json", ResourceConfig.class).resources().includes().get(0).pattern();
+      String pattern =
+          read(jar, "resource-config.json", ResourceConfig.class)
+              .resources()
+              .includes()
+              .get(0)
+              .pattern();
       try (FileSystem files = FileSystems.newFileSystem(jar);
           Stream<Path> libraries = Files.walk(files.getPath("META-INF/native"))) {
-        assertThat(libraries.filter(Files::isRegularFile).map(Path::toString)).isNotEmpty().allMatch(name -> name.matches(pattern));
+        assertThat(libraries.filter(Files::isRegularFile).map(Path::toString))
+            .isNotEmpty()
+            .allMatch(name -> name.matches(pattern));
       }
     }
   }
@@ -95,7 +107,10 @@ class NativeImageMetadataTest {
   private static <T> T read(Path jar, String name, Class<T> form) throws IOException {
     String artifact = jar.getParent().getParent().getFileName().toString();
     try (FileSystem files = FileSystems.newFileSystem(jar)) {
-      return new Gson().fromJson(Files.readString(files.getPath("META-INF/native-image/dev.cudajvm", artifact, name)), form);
+      return new Gson()
+          .fromJson(
+              Files.readString(files.getPath("META-INF/native-image/dev.cudajvm", artifact, name)),
+              form);
     }
   }
 }

@@ -97,7 +97,8 @@ class DeviceStatusTest extends DeviceTest {
             "temperature.gpu",
             "power.draw",
             "enforced.power.limit");
-    assertNear(status.getTotalMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.total"), 1);
+    assertNear(
+        status.getTotalMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.total"), 1);
     assertNear(status.getUsedMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.used"), 8);
     assertNear(status.getFreeMemoryBytes().orElseThrow() / (double) MIB, smi.get("memory.free"), 8);
     assertNear(status.getTemperatureCelsius().orElseThrow(), smi.get("temperature.gpu"), 3);
