@@ -65,7 +65,11 @@ final class NativeLibraryFolder implements AutoCloseable {
     } else if (failure instanceof AccessDeniedException) {
       return "no permission for " + failure.getMessage();
     }
-    return failure.getMessage() == null ? failure.toString() : failure.getMessage();
+    String message = failure.getMessage() == null ? failure.toString() : failure.getMessage();
+    // This is how the JVM reports that the library could not register its native methods.
+    return message.startsWith("unsupported JNI version")
+        ? "the library is not of this jar's version, " + NativeLibrary.VERSION
+        : message;
   }
 
   private static Path unpack(byte[] library, boolean shared) throws Unavailable {

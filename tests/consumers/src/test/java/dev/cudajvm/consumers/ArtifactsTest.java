@@ -84,6 +84,13 @@ class ArtifactsTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"linux-x86_64", "linux-aarch64"})
+  void theLibraryIsNeverUnmapped(String platform) throws Exception {
+    Path library = extract(CORE, platform, "libcudajvm.so");
+    assertThat(new Command("readelf", "--dynamic", library).run()).contains("NODELETE");
+  }
+
   @Test
   void windowsLibrariesNeedOnlyWindows() throws Exception {
     for (Path library : libraries("windows-x86_64", "%s.dll")) {

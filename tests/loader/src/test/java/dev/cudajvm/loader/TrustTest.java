@@ -98,18 +98,27 @@ class TrustTest extends FreshJvmTest {
   void aLibraryOfAnotherVersionIsRefused() throws Exception {
     String ours = Cuda.getLibraryVersion();
     String other = ours.replaceAll("\\d", "9");
+    assertThat(reasonWithChangedJar(ours, other))
+        .contains("library is version " + ours, "jar is version " + other);
+  }
+
+  @Test
+  void soIsOneWithOtherNativeMethods() throws Exception {
+    assertThat(reasonWithChangedJar("testPanic", "wasRemade")).contains("jar's version", Cuda.getLibraryVersion());
+  }
+
+  /** Gives our library to a jar whose classes have one constant replaced by another as long. */
+  private String reasonWithChangedJar(String constant, String replacement) throws Exception {
     Path otherJar = Files.copy(CORE, scratch.resolve("other.jar"));
     try (FileSystem jar = FileSystems.newFileSystem(otherJar);
         Stream<Path> classes = Files.list(jar.getPath("com/ibm/cuda"))) {
       for (Path file : classes.toList()) {
-        Files.writeString(
-            file, Files.readString(file, ISO_8859_1).replace(ours, other), ISO_8859_1);
+        Files.writeString(file, Files.readString(file, ISO_8859_1).replace(constant, replacement), ISO_8859_1);
       }
     }
-    Command program =
-        java(Command.jdkTool("java"), otherJar, EMULATOR)
-            .add("-Dcudajvm.library=" + installLibrary(), Probe.class.getName(), "availability");
-    assertThat(program.run()).contains("library is version " + ours, "jar is version " + other);
+    return java(Command.jdkTool("java"), otherJar, EMULATOR)
+        .add("-Dcudajvm.library=" + installLibrary(), Probe.class.getName(), "availability")
+        .run();
   }
 
   private String reasonWith(Path library) throws Exception {
