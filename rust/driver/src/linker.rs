@@ -72,8 +72,7 @@ struct Link {
     arrays: JitArrays,
     /// The options of single inputs, whose addresses the driver may keep too.
     input_arrays: Vec<JitArrays>,
-    has_input: bool,
-    /// The first input that the driver refused. It then refuses all else, with no reason given.
+    /// The first input that the driver refused. It may then refuse all else, with no reason given.
     spoiled_by: Option<String>,
     /// The result, once there is one. The driver completes a link only once.
     cubin: Option<Vec<u8>>,
@@ -94,7 +93,6 @@ impl Link {
             state,
             arrays,
             input_arrays: Vec::new(),
-            has_input: false,
             spoiled_by: None,
             cubin: None,
         })
@@ -173,7 +171,6 @@ impl Link {
             error.with_log(&report.errors)
         });
         self.input_arrays.push(own);
-        self.has_input = true;
         added
     }
 
@@ -191,11 +188,8 @@ impl Link {
                 slice::from_raw_parts(start, bytes).to_vec()
             })
         });
-        let cubin = completed.map_err(|error| {
-            self.explain(error)
-                .and_maybe((!self.has_input).then_some("the link has no input"))
-                .with_log(&self.arrays.report().errors)
-        })?;
+        let cubin = completed
+            .map_err(|error| self.explain(error).with_log(&self.arrays.report().errors))?;
         Ok(self.cubin.insert(cubin).clone())
     }
 

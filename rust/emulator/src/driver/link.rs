@@ -15,6 +15,9 @@ const FATBIN: u32 = 2;
 const OBJECT: u32 = 3;
 const LIBRARY: u32 = 4;
 
+/// What a link of nothing gives.
+const EMPTY_MODULE: &str = ".version 4.0\n.target sm_50\n.address_size 64\n";
+
 /// Takes a linker's logs so far, after each of its steps.
 pub type Reporter = Box<dyn Fn(&Report) + Send>;
 
@@ -25,8 +28,6 @@ pub struct Linker {
     compiler: Compiler,
     verbose: bool,
     inputs: Vec<String>,
-    /// Set by a refused input. From then on the driver answers everything with an unknown error.
-    spoiled: bool,
     /// Every result of completing, since each stays valid until the linker is destroyed.
     outputs: Vec<CString>,
     report: Report,
@@ -34,14 +35,6 @@ pub struct Linker {
 }
 
 impl Linker {
-    fn require_unspoiled(&self) -> Result<()> {
-        if self.spoiled {
-            Err(Code::UNKNOWN.into())
-        } else {
-            Ok(())
-        }
-    }
-
     fn read_input(&self, kind: u32, data: &[u8]) -> Result<String> {
         let text = match kind {
             PTX | FATBIN => self.compiler.ptx_of(data)?.text,
@@ -66,7 +59,6 @@ impl Call {
             compiler,
             verbose: options.verbose,
             inputs: Vec::new(),
-            spoiled: false,
             outputs: Vec::new(),
             report: Report::default(),
             reporter,
@@ -88,7 +80,6 @@ impl Call {
     ) -> Result<()> {
         let link = self.into_link(link)?;
         let linker = &mut *lock(&link);
-        linker.require_unspoiled()?;
         linker.compiler.check_linker_options(options)?;
         let Input { kind, data, name } = input;
         let text = report.record(|info_log| {
@@ -102,7 +93,6 @@ impl Call {
         });
         linker.report.append(report);
         (linker.reporter)(&linker.report);
-        linker.spoiled = text.is_err();
         linker.inputs.push(text?);
         Ok(())
     }
@@ -111,11 +101,10 @@ impl Call {
     pub fn complete_link(self, link: Handle) -> Result<*const [u8]> {
         let link = self.into_link(link)?;
         let linker = &mut *lock(&link);
-        linker.require_unspoiled()?;
-        if linker.inputs.is_empty() {
-            return Err(Code::UNKNOWN.into());
+        let mut inputs: Vec<_> = linker.inputs.iter().map(String::as_str).collect();
+        if inputs.is_empty() {
+            inputs.push(EMPTY_MODULE);
         }
-        let inputs: Vec<_> = linker.inputs.iter().map(String::as_str).collect();
         let joined = linker
             .report
             .record(|_| Ok(cudajvm_interpreter::link(&inputs)?));

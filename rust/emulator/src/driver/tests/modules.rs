@@ -159,14 +159,12 @@ fn the_linker_joins_ptx_and_logs_what_it_refuses() {
             .add_to_link(link, input, Options::default(), &mut Report::default())
     };
 
-    let spoiled = start();
     assert_fails(
-        add(spoiled, 1, "broken.ptx", &ADD.replace("ret;", "ret")),
+        add(start(), 1, "broken.ptx", &ADD.replace("ret;", "ret")),
         Code::INVALID_PTX,
         "broken.ptx",
     );
     assert!(logs.recv().unwrap().contains("broken.ptx"));
-    assert_fails(add(spoiled, 1, "good.ptx", ADD), Code::UNKNOWN, "");
     let unknown = ADD.replace("add.s32", "frobnicate.s32");
     assert_fails(
         add(start(), 1, "new.ptx", &unknown),

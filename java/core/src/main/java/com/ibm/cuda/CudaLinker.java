@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Links PTX, cubins, fatbins, objects and libraries into one cubin, for the device or for the
  * target in its options. Inputs are read as a {@link CudaModule}'s are. Close it when you are done.
- * Once the driver has refused an input, the link can't go on: start a new one.
+ * Once the driver has refused an input, it may refuse the rest too: start a new one.
  */
 public final class CudaLinker implements AutoCloseable {
   private final Owner<NativeObject> owner;

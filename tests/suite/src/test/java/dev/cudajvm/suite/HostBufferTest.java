@@ -158,14 +158,15 @@ class HostBufferTest extends DeviceTest {
   }
 
   private static void uploadFromAbandonedMemory(boolean close) throws Exception {
-    byte[] bytes = randomBytes(20_000);
+    // Too few for staging, whose pinned memory would be counted too.
+    byte[] bytes = randomBytes(2000);
     try (LogCapture log = new LogCapture();
         CudaBuffer buffer = new CudaBuffer(DEVICE, bytes.length);
         CudaStream stream = new CudaStream(DEVICE, CudaStream.FLAG_NON_BLOCKING, 0)) {
       try (Gate gate = holdAnUpload(bytes, buffer, stream, close)) {
         afterCollection(
             "a drop is reported",
-            () -> log.containing("CudaHostBuffer of 20000 bytes").size() == (close ? 0 : 1));
+            () -> log.containing("CudaHostBuffer of 2000 bytes").size() == (close ? 0 : 1));
         assertThat(Cuda.getPinnedBytes()).isEqualTo(bytes.length);
         gate.open();
       }

@@ -22,14 +22,13 @@ import com.ibm.cuda.CudaKernel;
 import com.ibm.cuda.CudaLinker;
 import com.ibm.cuda.CudaModule;
 import com.ibm.cuda.CudaSignature;
+import dev.cudajvm.emulator.Emulator;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Fixtures;
 import dev.cudajvm.suite.support.NeedsEmulator;
 import dev.cudajvm.suite.support.NeedsGpu;
 import dev.cudajvm.suite.support.Threads;
 import java.io.InputStream;
-import java.util.List;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -88,19 +87,22 @@ class LinkerTest extends DeviceTest {
     assertThat(options.getErrorLogBuffer()).contains("frobnicate");
   }
 
+  /**
+   * A GPU's driver does this when it has to compile the later input, and not when that is cached.
+   */
   @Test
-  void aRefusedInputSpoilsTheLinkAndLaterErrorsSaySo() throws CudaException {
+  @NeedsEmulator
+  void anUnknownErrorAfterARefusedInputPointsAtThatInput() throws CudaException {
     CudaLinker linker = linker(null);
     assertFails(-218, () -> linker.add(CudaJitInputType.PTX, Ptx.broken(), "broken.ptx"));
-    for (ThrowingCallable later :
-        List.<ThrowingCallable>of(() -> add(linker, "tiny.ptx"), linker::complete)) {
-      assertFails(CudaError.Unknown, later).hasMessageContainingAll("broken.ptx", "new linker");
-    }
+    Emulator.failCall("cuLinkAddData", 1, 999);
+    assertFails(CudaError.Unknown, () -> add(linker, "tiny.ptx"))
+        .hasMessageContainingAll("broken.ptx", "new linker");
   }
 
   @Test
-  void aLinkNeedsAnInput() throws CudaException {
-    assertFails(CudaError.Unknown, linker(null)::complete).hasMessageContaining("no input");
+  void aLinkOfNothingGivesAnImageWithNoKernels() throws CudaException {
+    assertThat(CudaImage.of(linker(null).complete()).getKernels()).isEmpty();
   }
 
   @Test

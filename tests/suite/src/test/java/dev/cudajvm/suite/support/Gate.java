@@ -1,5 +1,7 @@
 package dev.cudajvm.suite.support;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+
 import com.ibm.cuda.CudaDevice;
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaStream;
@@ -18,7 +20,11 @@ public final class Gate implements AutoCloseable {
   private final CountDownLatch opened = new CountDownLatch(1);
   private volatile boolean gaveWay;
 
-  private Gate() {}
+  private Gate() {
+    assumeFalse(
+        Boolean.getBoolean("cudajvm.test.sanitizer"),
+        "compute-sanitizer waits for queued work, so a stream can't be held");
+  }
 
   /** Holds a stream. */
   public static Gate on(CudaStream stream) throws CudaException {
