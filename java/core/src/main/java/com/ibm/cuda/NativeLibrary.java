@@ -71,8 +71,7 @@ final class NativeLibrary {
         throw denied(e);
       } catch (LinkageError e) {
         throw new Unavailable(
-            "The native library is not of this jar's version, " + VERSION + ": " + e,
-            e);
+            "The native library is not of this jar's version, " + VERSION + ": " + e, e);
       }
     }
   }

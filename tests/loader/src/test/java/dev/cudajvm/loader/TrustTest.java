@@ -104,7 +104,8 @@ class TrustTest extends FreshJvmTest {
 
   @Test
   void soIsOneWithOtherNativeMethods() throws Exception {
-    assertThat(reasonWithChangedJar("testPanic", "wasRemade")).contains("jar's version", Cuda.getLibraryVersion());
+    assertThat(reasonWithChangedJar("testPanic", "wasRemade"))
+        .contains("jar's version", Cuda.getLibraryVersion());
   }
 
   /** Gives our library to a jar whose classes have one constant replaced by another as long. */
@@ -113,7 +114,8 @@ class TrustTest extends FreshJvmTest {
     try (FileSystem jar = FileSystems.newFileSystem(otherJar);
         Stream<Path> classes = Files.list(jar.getPath("com/ibm/cuda"))) {
       for (Path file : classes.toList()) {
-        Files.writeString(file, Files.readString(file, ISO_8859_1).replace(constant, replacement), ISO_8859_1);
+        Files.writeString(
+            file, Files.readString(file, ISO_8859_1).replace(constant, replacement), ISO_8859_1);
       }
     }
     return java(Command.jdkTool("java"), otherJar, EMULATOR)
