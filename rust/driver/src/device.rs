@@ -163,7 +163,7 @@ impl Device {
         outcome.and_then(|value| restored.map(|()| value))
     }
 
-    /// As `enter`, for a launch on a stream other than the default one.
+    /// As `enter`, for a hot call on a stream other than the default one.
     ///
     /// Such a stream names its context, so a thread that has none need not bind one. Binding takes
     /// a lock of the context, which costs eight launching threads a tenth of their speed.
@@ -171,7 +171,7 @@ impl Device {
     pub(crate) fn enter_by_stream(
         &self,
         operation: impl Display,
-        call: impl Fn(&Api) -> Call,
+        mut call: impl FnMut(&Api) -> Call,
     ) -> Result<()> {
         refuse_in_callback(&operation)?;
         let api = &self.driver.api;

@@ -111,12 +111,7 @@ impl Function {
                 ptr::null_mut(),
             )
         };
-        let operation = format_args!("Launching {}", self.name);
-        let launched = if stream.is_legacy() {
-            self.device.enter(operation, call)
-        } else {
-            self.device.enter_by_stream(operation, call)
-        };
+        let launched = stream.enqueue(format_args!("Launching {}", self.name), call);
         launched.map_err(|error| self.explain_refusal(error, shape))
     }
 

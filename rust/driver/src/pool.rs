@@ -41,7 +41,7 @@ impl Pool {
         device.require_same("pool", stream.device(), "stream")?;
         let mut address = 0;
         // SAFETY: the one pointer is an output, and both handles are live.
-        let allocated = device.enter(
+        let allocated = stream.enqueue(
             format_args!("Allocating {bytes} bytes from the pool"),
             |api| unsafe {
                 api.cuMemAllocFromPoolAsync(
@@ -96,7 +96,7 @@ impl Stream {
     /// Returns an allocation to its pool once this stream's work so far is done.
     pub fn free(&self, address: u64) -> Result<()> {
         // SAFETY: the driver checks the address.
-        unless_fatal(self.device().enter("Freeing pool memory", |api| unsafe {
+        unless_fatal(self.enqueue("Freeing pool memory", |api| unsafe {
             api.cuMemFreeAsync(address, self.raw())
         }))
     }

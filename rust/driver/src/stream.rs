@@ -1,12 +1,13 @@
 //! Streams and their callbacks.
 
 use std::ffi::{c_int, c_void};
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use cudarc::driver::sys::{CUevent_flags, CUstream};
 
-use crate::api::{Call, Failure, output};
+use crate::api::{Api, Call, Failure, output};
 use crate::device::IN_CALLBACK;
 use crate::owned::Owned;
 use crate::{Device, Error, Event, Result, Status};
@@ -78,7 +79,21 @@ impl Stream {
         self.device
     }
 
-    pub(crate) fn is_legacy(&self) -> bool {
+    /// Makes a hot call that queues work here, binding the context only if it has to be.
+    #[inline]
+    pub(crate) fn enqueue(
+        &self,
+        operation: impl Display,
+        call: impl FnMut(&Api) -> Call,
+    ) -> Result<()> {
+        if self.is_legacy() {
+            self.device.enter(operation, call)
+        } else {
+            self.device.enter_by_stream(operation, call)
+        }
+    }
+
+    fn is_legacy(&self) -> bool {
         self.handle <= LEGACY
     }
 

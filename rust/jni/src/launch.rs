@@ -47,6 +47,17 @@ natives! {
         Ok(function.active_blocks(threads, shared)?)
     }
 
+    // The usual launch, with its words passed one by one: reading an array takes two calls into the JVM.
+    fn functionLaunchShort(
+        function: &Function, stream: &Stream,
+        grid_x: i32, grid_y: i32, grid_z: i32, block_x: i32, block_y: i32, block_z: i32, shared: i32,
+        count: u32, a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, g: u64, h: u64,
+    ) -> () {
+        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        let shape = Shape { grid, block, shared, ..Shape::default() };
+        Ok(function.launch(stream, &shape, &[a, b, c, d, e, f, g, h][..count as usize])?)
+    }
+
     fn functionLaunch(
         function: &Function, stream: &Stream, words: Words,
         grid_x: i32, grid_y: i32, grid_z: i32, block_x: i32, block_y: i32, block_z: i32,

@@ -26,6 +26,9 @@ public final class CudaFunction {
   /** The class that the kernel was compiled for, as 10 × major + minor. */
   public static final int ATTRIBUTE_BINARY_VERSION = 6;
 
+  /** How many words {@link Native#functionLaunchShort} takes. */
+  private static final int SHORT_WORDS = 8;
+
   private final Owner<NativeObject> module;
   private final long pointer;
   private final ArgumentCheck check;
@@ -128,6 +131,16 @@ public final class CudaFunction {
         }
         memory.usedOn(queue);
       }
+      enqueue(queue, grid, words);
+    } finally {
+      while (acquired > 0) {
+        buffers[--acquired].release();
+      }
+    }
+  }
+
+  private void enqueue(Queue queue, CudaGrid grid, long[] words) throws CudaException {
+    if (words.length > SHORT_WORDS || grid.cluster != null || grid.cooperative) {
       Native.functionLaunch(
           pointer,
           queue.pointer,
@@ -141,11 +154,31 @@ public final class CudaFunction {
           grid.sharedMemBytes,
           grid.cluster,
           grid.cooperative);
-    } finally {
-      while (acquired > 0) {
-        buffers[--acquired].release();
-      }
+    } else {
+      Native.functionLaunchShort(
+          pointer,
+          queue.pointer,
+          grid.gridDimX,
+          grid.gridDimY,
+          grid.gridDimZ,
+          grid.blockDimX,
+          grid.blockDimY,
+          grid.blockDimZ,
+          grid.sharedMemBytes,
+          words.length,
+          word(words, 0),
+          word(words, 1),
+          word(words, 2),
+          word(words, 3),
+          word(words, 4),
+          word(words, 5),
+          word(words, 6),
+          word(words, 7));
     }
+  }
+
+  private static long word(long[] words, int index) {
+    return index < words.length ? words[index] : 0;
   }
 
   private interface Query {

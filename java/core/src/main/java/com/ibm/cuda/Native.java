@@ -237,6 +237,28 @@ final class Native {
   static native int functionActiveBlocks(long function, int threads, long shared)
       throws CudaException;
 
+  /** Takes up to eight words one by one, since reading an array costs more than all the rest. */
+  static native void functionLaunchShort(
+      long function,
+      long stream,
+      int gridX,
+      int gridY,
+      int gridZ,
+      int blockX,
+      int blockY,
+      int blockZ,
+      int shared,
+      int count,
+      long a,
+      long b,
+      long c,
+      long d,
+      long e,
+      long f,
+      long g,
+      long h)
+      throws CudaException;
+
   static native void functionLaunch(
       long function,
       long stream,

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  */
 public final class Main {
   /** A launch's time varies more between processes than within one, so those rows take turns. */
-  private static final int ROUNDS = 3;
+  private static final int ROUNDS = 4;
 
   private final Path samples;
   private final Pattern chosen;

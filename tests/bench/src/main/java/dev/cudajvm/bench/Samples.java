@@ -46,9 +46,13 @@ final class Samples {
             .sorted()
             .toList();
     int count = sorted.size();
+    if (row.equals("stall")) {
+      // What matters is the worst one.
+      return new Figure(sorted.get(count - 1), Double.NaN);
+    }
     double median = (sorted.get((count - 1) / 2) + sorted.get(count / 2)) / 2;
     double range = sorted.get(count - 1 - count / 4) - sorted.get(count / 4);
-    return new Figure(median, range == 0 ? 0 : range / 2 / median);
+    return new Figure(median, median == 0 ? 0 : range / 2 / median);
   }
 
   double median(int jdk, String contender, String row) {

@@ -194,9 +194,13 @@ final class Table {
 
     private String cell(String contender, String name) {
       Samples.Figure figure = samples.figure(jdk, contender, name);
-      return Double.isNaN(figure.median())
-          ? ""
-          : unit.apply(figure.median()) + " ±" + Math.round(100 * figure.spread()) + "%";
+      if (Double.isNaN(figure.median())) {
+        return "";
+      }
+      String value = unit.apply(figure.median());
+      return Double.isNaN(figure.spread())
+          ? value
+          : value + " ±" + Math.round(100 * figure.spread()) + "%";
     }
   }
 }
