@@ -1,8 +1,3 @@
-pluginManagement {
-    includeBuild("gradle/plugins")
-    repositories { mavenCentral() }
-}
-
 dependencyResolutionManagement { repositories { mavenCentral() } }
 
 rootProject.name = "cudajvm-build"
