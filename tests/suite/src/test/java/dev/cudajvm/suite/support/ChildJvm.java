@@ -42,6 +42,8 @@ public final class ChildJvm {
         properties.put(name, System.getProperty(name));
       }
     }
+    // The sanitizer watches only this JVM, since children fault on purpose.
+    properties.remove("cudajvm.test.sanitizer");
   }
 
   /** Sets a system property, or for null removes an inherited one. */
