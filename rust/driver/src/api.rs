@@ -210,11 +210,6 @@ functions! {
         cuOccupancyMaxActiveBlocksPerMultiprocessor(
             blocks: *mut c_int, kernel: CUfunction, threads: c_int, shared: usize
         );
-        cuLaunchKernel(
-            kernel: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint,
-            block_x: c_uint, block_y: c_uint, block_z: c_uint, shared: c_uint, stream: CUstream,
-            arguments: *const *const u64, extra: *mut *mut c_void
-        );
         cuLaunchKernelEx(
             config: *const CUlaunchConfig, kernel: CUfunction,
             arguments: *const *const u64, extra: *mut *mut c_void

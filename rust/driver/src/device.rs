@@ -165,8 +165,8 @@ impl Device {
 
     /// As `enter`, for a hot call on a stream other than the default one.
     ///
-    /// Such a stream names its context, so a thread that has none need not bind one. Binding takes
-    /// a lock of the context, which costs eight launching threads a tenth of their speed.
+    /// Such a stream names its context, so none need be bound. Binding takes a lock of the context,
+    /// which costs eight launching threads a tenth of their speed.
     #[inline]
     pub(crate) fn enter_by_stream(
         &self,
@@ -174,21 +174,21 @@ impl Device {
         mut call: impl FnMut(&Api) -> Call,
     ) -> Result<()> {
         refuse_in_callback(&operation)?;
-        let api = &self.driver.api;
-        let describe = |failure| self.describe(&operation, failure);
-        // SAFETY: the one pointer is an output.
-        let theirs = output(|context| unsafe { api.cuCtxGetCurrent(context) }).map_err(describe)?;
-        if theirs.is_null() {
-            match call(api) {
-                // Nothing was queued: this driver wants the context after all.
-                Err(Failure {
-                    status: Status::INVALID_CONTEXT,
-                    ..
-                }) => {}
-                outcome => return outcome.map_err(describe),
-            }
+        call(&self.driver.api).or_else(|failure| self.enter_after(failure, &operation, &mut call))
+    }
+
+    #[cold]
+    fn enter_after(
+        &self,
+        failure: Failure,
+        operation: &dyn Display,
+        call: &mut dyn FnMut(&Api) -> Call,
+    ) -> Result<()> {
+        match failure.status {
+            // Nothing was queued: this driver may want the context after all.
+            Status::INVALID_CONTEXT | Status::INVALID_HANDLE => self.enter(operation, call),
+            _ => Err(self.describe(operation, failure)),
         }
-        self.enter(operation, call)
     }
 
     #[inline]

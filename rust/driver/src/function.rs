@@ -6,6 +6,7 @@ use cudajvm_ptx::{Parameter, Signature};
 use cudarc::driver::sys::CUfunction;
 
 use crate::api::{Api, Call, Failure, output};
+use crate::launch::SHORT_WORDS;
 use crate::{Device, Result, Status};
 
 /// A kernel. It is reached only through its module, which keeps it valid.
@@ -14,6 +15,8 @@ pub struct Function {
     pub(crate) name: String,
     handle: usize,
     parameters: Option<Vec<Parameter>>,
+    /// Whether the parameters are known, few, and at most a word each.
+    pub(crate) takes_short_words: bool,
 }
 
 impl Function {
@@ -44,6 +47,9 @@ impl Function {
             device,
             name: name.to_owned(),
             handle: raw.expose_provenance(),
+            takes_short_words: parameters
+                .as_ref()
+                .is_some_and(|all| all.len() <= SHORT_WORDS && all.iter().all(|one| one.size <= 8)),
             parameters,
         })
     }

@@ -7,11 +7,13 @@ use cudarc::driver::sys::{
 };
 use smallvec::SmallVec;
 
-use crate::api::{Api, Call};
 use crate::{Function, Result, Stream};
 
 /// The most bytes, and so the most parameters, that a kernel can take.
 const MAX_PARAMETER_BYTES: usize = 32764;
+
+/// How many words [`Function::launch_short`] takes.
+pub(crate) const SHORT_WORDS: usize = 8;
 
 /// The size of a launch. The numbers are the caller's, unchecked: the driver refuses bad ones.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,10 +38,8 @@ impl Function {
     ///
     /// # Panics
     /// If `words` is too short for the parameters.
-    #[inline]
+    #[inline(never)]
     pub fn launch(&self, stream: &Stream, shape: &Shape, words: &[u64]) -> Result<()> {
-        self.device
-            .require_same("kernel", stream.device(), "stream")?;
         let Some(parameters) = self.parameters() else {
             return self.launch_blind(stream, shape, words);
         };
@@ -50,7 +50,23 @@ impl Function {
             rest = &rest[(parameter.size as usize).div_ceil(8).max(1)..];
         }
         // SAFETY: each parameter has a pointer, and the slicing above proved its size.
-        unsafe { self.enqueue(stream, shape, &arguments) }
+        unsafe { self.enqueue(stream, shape, &arguments, &mut shape.attributes()) }
+    }
+
+    /// As `launch`, for the first `count` of a few words. It is quicker for the usual kernel.
+    #[inline]
+    pub fn launch_short(
+        &self,
+        stream: &Stream,
+        shape: &Shape,
+        words: &[u64; SHORT_WORDS],
+        count: usize,
+    ) -> Result<()> {
+        if !self.takes_short_words || shape.cluster.is_some() || shape.cooperative {
+            return self.launch(stream, shape, &words[..count]);
+        }
+        // SAFETY: the kernel has no more parameters than these, and none is longer than a word.
+        unsafe { self.enqueue(stream, shape, &words.each_ref().map(ptr::from_ref), &mut []) }
     }
 
     /// Launches a kernel of unknown parameters such that whatever the driver reads is ours.
@@ -66,7 +82,7 @@ impl Function {
             .collect();
         // SAFETY: there are as many pointers as a kernel can have parameters, and as many bytes
         // behind each as a parameter can have.
-        unsafe { self.enqueue(stream, shape, &arguments) }
+        unsafe { self.enqueue(stream, shape, &arguments, &mut shape.attributes()) }
     }
 
     /// # Safety
@@ -77,7 +93,10 @@ impl Function {
         stream: &Stream,
         shape: &Shape,
         arguments: &[*const u64],
+        attributes: &mut [CUlaunchAttribute],
     ) -> Result<()> {
+        self.device
+            .require_same("kernel", stream.device(), "stream")?;
         let [grid_x, grid_y, grid_z] = shape.grid.map(i32::cast_unsigned);
         let [block_x, block_y, block_z] = shape.block.map(i32::cast_unsigned);
         let config = CUlaunchConfig {
@@ -89,69 +108,47 @@ impl Function {
             blockDimZ: block_z,
             sharedMemBytes: shape.shared.cast_unsigned(),
             hStream: stream.raw(),
-            attrs: ptr::null_mut(),
-            numAttrs: 0,
+            numAttrs: attributes.len() as u32,
+            attrs: if attributes.is_empty() {
+                ptr::null_mut()
+            } else {
+                attributes.as_mut_ptr()
+            },
         };
+        // Even with no attributes, this is quicker than `cuLaunchKernel`.
         // SAFETY: both handles are live, and the arguments are whole by the caller's word.
-        let call = |api: &Api| unsafe {
-            if shape.cluster.is_some() || shape.cooperative {
-                return self.enqueue_with_attributes(api, config, shape, arguments);
-            }
-            api.cuLaunchKernel(
-                self.raw(),
-                grid_x,
-                grid_y,
-                grid_z,
-                block_x,
-                block_y,
-                block_z,
-                config.sharedMemBytes,
-                config.hStream,
-                arguments.as_ptr(),
-                ptr::null_mut(),
-            )
-        };
-        let launched = stream.enqueue(format_args!("Launching {}", self.name), call);
-        launched.map_err(|error| self.explain_refusal(error, shape))
-    }
-
-    /// # Safety
-    /// As for `enqueue`, with the context bound.
-    unsafe fn enqueue_with_attributes(
-        &self,
-        api: &Api,
-        mut config: CUlaunchConfig,
-        shape: &Shape,
-        arguments: &[*const u64],
-    ) -> Call {
-        let attribute = |id| CUlaunchAttribute {
-            id,
-            pad: [0; 4],
-            value: CUlaunchAttributeValue { pad: [0; 64] },
-        };
-        let mut attributes = SmallVec::<[CUlaunchAttribute; 2]>::new();
-        if let Some([x, y, z]) = shape.cluster {
-            let mut cluster = attribute(CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
-            cluster.value.clusterDim.x = x.cast_unsigned();
-            cluster.value.clusterDim.y = y.cast_unsigned();
-            cluster.value.clusterDim.z = z.cast_unsigned();
-            attributes.push(cluster);
-        }
-        if shape.cooperative {
-            let mut cooperative = attribute(CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
-            cooperative.value.cooperative = 1;
-            attributes.push(cooperative);
-        }
-        config.numAttrs = attributes.len() as u32;
-        config.attrs = attributes.as_mut_ptr();
-        // SAFETY: the attributes outlive the call, and the rest holds by the caller's word.
-        unsafe {
+        let launched = stream.enqueue(format_args!("Launching {}", self.name), |api| unsafe {
             api.cuLaunchKernelEx(
                 &raw const config,
                 self.raw(),
                 arguments.as_ptr(),
                 ptr::null_mut(),
             )
+        });
+        launched.map_err(|error| self.explain_refusal(error, shape))
+    }
+}
+
+impl Shape {
+    fn attributes(&self) -> SmallVec<[CUlaunchAttribute; 2]> {
+        let attribute = |id| CUlaunchAttribute {
+            id,
+            pad: [0; 4],
+            value: CUlaunchAttributeValue { pad: [0; 64] },
+        };
+        let mut attributes = SmallVec::new();
+        if let Some([x, y, z]) = self.cluster {
+            let mut cluster = attribute(CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+            cluster.value.clusterDim.x = x.cast_unsigned();
+            cluster.value.clusterDim.y = y.cast_unsigned();
+            cluster.value.clusterDim.z = z.cast_unsigned();
+            attributes.push(cluster);
         }
+        if self.cooperative {
+            let mut cooperative = attribute(CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+            cooperative.value.cooperative = 1;
+            attributes.push(cooperative);
+        }
+        attributes
     }
 }

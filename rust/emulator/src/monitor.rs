@@ -10,10 +10,10 @@ const ANY: &str = "*";
 
 #[derive(Default)]
 pub struct Monitor {
-    /// By exported name.
+    /// By [`stem`].
     calls: HashMap<&'static str, u64>,
     failures: Vec<Failure>,
-    hidden: HashSet<String>,
+    hidden: HashSet<&'static str>,
 }
 
 struct Failure {
@@ -25,10 +25,10 @@ struct Failure {
 impl Monitor {
     /// Notes a call, and fails it if its turn has come.
     pub fn admit(&mut self, function: &'static str) -> Result<()> {
-        *self.calls.entry(function).or_default() += 1;
+        *self.calls.entry(stem(function)).or_default() += 1;
         let mut due = None;
         self.failures.retain_mut(|failure| {
-            if failure.function == ANY || failure.function == function {
+            if failure.function == ANY || failure.function == stem(function) {
                 failure.calls_left -= 1;
             }
             if failure.calls_left == 0 {
@@ -61,7 +61,7 @@ impl Monitor {
     }
 
     pub fn hide<'a>(&mut self, functions: impl Iterator<Item = &'a str>) -> Outcome<()> {
-        let stems = functions.map(|name| exported(name).map(|name| stem(name).to_owned()));
+        let stems = functions.map(exported);
         self.hidden = stems.collect::<Outcome<_>>()?;
         Ok(())
     }
@@ -95,14 +95,16 @@ impl Failure {
     }
 }
 
+/// The name that a function shares with its later forms, so that a test need not know which is used.
 fn stem(function: &str) -> &str {
-    function.strip_suffix("_v2").unwrap_or(function)
+    function.trim_end_matches("_v2").trim_end_matches("Ex")
 }
 
-/// The exported name of a function. A misspelt one is refused, or its test would prove nothing.
+/// The stem of an exported function. A misspelt one is refused, or its test would prove nothing.
 fn exported(function: &str) -> Outcome<&'static str> {
     exports::names()
-        .find(|name| stem(name) == stem(function))
+        .map(stem)
+        .find(|&name| name == stem(function))
         .ok_or_else(|| format!("'{function}' is not a driver function that the emulator has"))
 }
 

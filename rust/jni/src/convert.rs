@@ -1,13 +1,13 @@
 //! Conversions between Java's values and Rust's.
 
-use std::slice;
+use std::{ptr, slice};
 
 use jni::objects::{JByteBuffer, JObject, JObjectArray, JPrimitiveArray, JString};
 use jni::strings::JNIString;
 use jni::sys::{jboolean, jint, jlong, jobject};
 use smallvec::SmallVec;
 
-use crate::entry::{Call, Outcome, Thrown};
+use crate::entry::{Call, Outcome};
 
 /// A parameter of a native method.
 pub trait FromJava: Sized {
@@ -283,7 +283,7 @@ impl Words {
     }
 }
 
-/// The address of a direct `Buffer` of any kind. It is only ever compared, never followed.
+/// The address of a direct `Buffer` of any kind. That of a user's buffer is only ever compared.
 pub struct DirectAddress(pub usize);
 
 impl FromJava for DirectAddress {
@@ -297,29 +297,36 @@ impl FromJava for DirectAddress {
         assert!(!raw.is_null());
         // SAFETY: the argument is a live buffer.
         Ok(Self(
-            unsafe { ((**call.raw()).v1_4.GetDirectBufferAddress)(call.raw(), raw) }.addr(),
+            unsafe { ((**call.raw()).v1_4.GetDirectBufferAddress)(call.raw(), raw) }
+                .expose_provenance(),
         ))
     }
 }
 
-/// A direct `ByteBuffer` that Java allocated for this thread alone.
-impl FromJava for &mut [u8] {
-    type Raw = jobject;
+/// The memory of a Java `Scratch`, which this thread has to itself for the length of the call.
+pub struct Scratch(*mut u8);
+
+impl Scratch {
+    /// `Scratch.BYTES` in Java.
+    const BYTES: usize = 16 << 10;
+
+    pub fn first<'call>(self, bytes: usize) -> &'call mut [u8] {
+        assert!(bytes <= Self::BYTES);
+        // SAFETY: Java passes the address of that many bytes, and keeps them until the call returns.
+        unsafe { slice::from_raw_parts_mut(self.0, bytes) }
+    }
+}
+
+impl FromJava for Scratch {
+    type Raw = jlong;
 
     fn descriptor() -> String {
-        "Ljava/nio/ByteBuffer;".into()
+        "J".into()
     }
 
-    unsafe fn from_java(call: Call, raw: jobject) -> Outcome<Self> {
-        // SAFETY: the argument is a live buffer, which keeps its memory for the length of the call.
-        unsafe {
-            let DirectAddress(address) = DirectAddress::from_java(call, raw)?;
-            let capacity = ((**call.raw()).v1_4.GetDirectBufferCapacity)(call.raw(), raw);
-            let capacity = usize::try_from(capacity).ok().filter(|_| address != 0);
-            let capacity =
-                capacity.ok_or_else(|| Thrown::Argument("not a direct buffer".into()))?;
-            Ok(slice::from_raw_parts_mut(address as *mut u8, capacity))
-        }
+    unsafe fn from_java(_: Call, raw: jlong) -> Outcome<Self> {
+        assert!(raw != 0);
+        Ok(Self(ptr::with_exposed_provenance_mut(raw as usize)))
     }
 }
 

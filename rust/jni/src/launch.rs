@@ -55,7 +55,7 @@ natives! {
     ) -> () {
         let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
         let shape = Shape { grid, block, shared, ..Shape::default() };
-        Ok(function.launch(stream, &shape, &[a, b, c, d, e, f, g, h][..count as usize])?)
+        Ok(function.launch_short(stream, &shape, &[a, b, c, d, e, f, g, h], count as usize)?)
     }
 
     fn functionLaunch(

@@ -2,7 +2,7 @@
 
 use cudajvm_driver::{Device, DeviceMemory, Direction, HostMemory, Pool, Stream};
 
-use crate::convert::{DirectAddress, View};
+use crate::convert::{DirectAddress, Scratch, View};
 
 fn direction(is_upload: bool) -> Direction {
     if is_upload {
@@ -25,8 +25,8 @@ natives! {
         Ok(device.owns(address)?)
     }
 
-    fn memoryTransfer(device: &'static Device, is_upload: bool, scratch: &mut [u8], bytes: u32, address: u64) -> () {
-        Ok(device.copy(direction(is_upload), &mut scratch[..bytes as usize], address)?)
+    fn memoryTransfer(device: &'static Device, is_upload: bool, scratch: Scratch, bytes: usize, address: u64) -> () {
+        Ok(device.copy(direction(is_upload), scratch.first(bytes), address)?)
     }
 
     fn memoryCopy(stream: &Stream, to_device: &'static Device, to: u64, from_device: &'static Device, from: u64, bytes: usize) -> () {
@@ -59,8 +59,8 @@ natives! {
         Ok(memory.copy_async(direction(is_upload), offset..offset + bytes, address, stream)?)
     }
 
-    fn hostWriteUncached(memory: &HostMemory, offset: usize, scratch: &mut [u8], bytes: u32) -> () {
-        memory.write_uncached(offset, &scratch[..bytes as usize]);
+    fn hostWriteUncached(memory: &HostMemory, offset: usize, scratch: Scratch, bytes: usize) -> () {
+        memory.write_uncached(offset, scratch.first(bytes));
         Ok(())
     }
 

@@ -1,6 +1,5 @@
 package com.ibm.cuda;
 
-import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +17,16 @@ final class Arguments {
    * All the buffers, or null after a change. The array itself never changes, so a launch releases
    * exactly what it acquired even if another thread edits the arguments meanwhile.
    */
-  private volatile CudaBuffer @Nullable [] buffers;
+  private @Nullable Found found;
+
+  /** Its final field lets threads share the array without the cost of a volatile write. */
+  private static final class Found {
+    final CudaBuffer[] buffers;
+
+    Found(CudaBuffer[] buffers) {
+      this.buffers = buffers;
+    }
+  }
 
   Arguments(int count) {
     this.cells = new long[count];
@@ -68,28 +76,33 @@ final class Arguments {
   }
 
   CudaBuffer[] buffers() {
-    CudaBuffer[] known = buffers;
+    Found known = found;
     if (known == null) {
-      known = findBuffers();
-      buffers = known;
+      known = new Found(findBuffers());
+      found = known;
     }
-    return known;
+    return known.buffers;
   }
 
   private CudaBuffer[] findBuffers() {
-    CudaBuffer[] found = new CudaBuffer[references.length];
     int count = 0;
     for (Object reference : references) {
+      if (reference != null) {
+        count += reference instanceof Aggregate aggregate ? aggregate.buffers.size() : 1;
+      }
+    }
+    CudaBuffer[] buffers = new CudaBuffer[count];
+    count = 0;
+    for (Object reference : references) {
       if (reference instanceof CudaBuffer buffer) {
-        found[count++] = buffer;
+        buffers[count++] = buffer;
       } else if (reference instanceof Aggregate aggregate) {
-        found = Arrays.copyOf(found, found.length + aggregate.buffers.size());
         for (CudaBuffer buffer : aggregate.buffers) {
-          found[count++] = buffer;
+          buffers[count++] = buffer;
         }
       }
     }
-    return Arrays.copyOf(found, count);
+    return buffers;
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -98,9 +111,7 @@ final class Arguments {
     kinds[index] = kind;
     if (references[index] != reference) {
       references[index] = reference;
-      if (buffers != null) {
-        buffers = null;
-      }
+      found = null;
     }
   }
 

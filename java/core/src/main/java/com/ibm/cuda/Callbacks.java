@@ -10,7 +10,7 @@ final class Callbacks {
 
   /** Unbounded, since continuations may block; a wait that is still pending takes no thread. */
   private static final Executor COMPLETIONS =
-      Threads.parallel("cudajvm-completion", Integer.MAX_VALUE);
+      Threads.parallel("cudajvm-completion");
 
   private Callbacks() {}
 

@@ -30,7 +30,7 @@ public final class CudaFunction {
   private static final int SHORT_WORDS = 8;
 
   private final Owner<NativeObject> module;
-  private final long pointer;
+  final long pointer;
   private final ArgumentCheck check;
 
   /** The caller holds a use of the module. */

@@ -1,25 +1,21 @@
 package com.ibm.cuda;
 
 import java.lang.ref.Reference;
-import java.nio.ByteBuffer;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
 
 /** A blocking copy between host and device, ordered on the default stream, by the fastest route. */
 final class HostCopy {
   /**
    * Up to this size, the driver uploads ordinary memory with the command itself, which is quickest.
    */
-  private static final int SMALL_UPLOAD_BYTES = 16 << 10;
+  private static final int SMALL_UPLOAD_BYTES = Scratch.BYTES;
 
   /** Below this size a download is not worth pinning memory for. */
   private static final int SMALL_DOWNLOAD_BYTES = 4 << 10;
 
-  /** Up to this size, overlapping pieces saves less than the extra driver calls cost. */
-  private static final int ONE_PIECE_BYTES = Math.min(Lanes.CHUNK_BYTES, 256 << 10);
+  /** Up to these sizes, overlapping pieces saves less than the extra driver calls cost. */
+  private static final int ONE_PIECE_UPLOAD_BYTES = 128 << 10;
 
-  /** Spare buffers for small copies. A copy that finds none makes its own, so none ever waits. */
-  private static final BlockingQueue<ByteBuffer> SCRATCH = new ArrayBlockingQueue<>(16);
+  private static final int ONE_PIECE_DOWNLOAD_BYTES = 256 << 10;
 
   private HostCopy() {}
 
@@ -33,10 +29,11 @@ final class HostCopy {
       }
       if (isUpload ? bytes <= SMALL_UPLOAD_BYTES : bytes < SMALL_DOWNLOAD_BYTES) {
         small(gpu, address, data, isUpload);
-      } else if (bytes > ONE_PIECE_BYTES || !tryOnePiece(gpu, address, data, isUpload)) {
+      } else if (bytes > (isUpload ? ONE_PIECE_UPLOAD_BYTES : ONE_PIECE_DOWNLOAD_BYTES)
+          || !tryOnePiece(gpu, address, data, isUpload)) {
         // Waiting first means that a copy stuck behind a long kernel holds no staging memory.
         Native.streamSynchronize(gpu.defaultQueue.pointer);
-        new StagedCopy(gpu, address, data, isUpload).run();
+        StagedCopy.run(gpu, address, data, isUpload);
       }
     } finally {
       span.finish();
@@ -61,35 +58,39 @@ final class HostCopy {
 
   private static boolean tryOnePiece(Gpu gpu, long address, HostData data, boolean isUpload)
       throws CudaException {
-    Lane lane = Lanes.tryTakeSpare(gpu);
-    if (lane == null) {
+    Chunk chunk = Chunks.tryTakeSpare(gpu);
+    if (chunk == null) {
       return false;
     }
     try {
-      lane.copyInOnePiece(isUpload, data, address);
+      int bytes = (int) data.bytes();
+      if (isUpload) {
+        chunk.fillUncached(0, data, 0, bytes);
+      }
+      Native.hostTransfer(gpu.pointer, isUpload, chunk.memory, 0, bytes, address);
+      if (!isUpload) {
+        chunk.drain(0, data, 0, bytes);
+      }
       return true;
     } finally {
-      Lanes.give(lane);
+      Chunks.give(chunk);
     }
   }
 
   private static void small(Gpu gpu, long address, HostData data, boolean isUpload)
       throws CudaException {
     int bytes = (int) data.bytes();
-    ByteBuffer scratch = SCRATCH.poll();
-    if (scratch == null) {
-      scratch = ByteBuffer.allocateDirect(SMALL_UPLOAD_BYTES);
+    try (Scratch scratch = Scratch.take()) {
+      if (isUpload) {
+        data.read(0, bytes, data.view(scratch.bytes), 0);
+      }
+      Native.memoryTransfer(gpu.pointer, isUpload, scratch.address, bytes, address);
+      if (!isUpload) {
+        data.write(0, bytes, data.view(scratch.bytes), 0);
+      } else if (gpu.hasIndependentStreams) {
+        // The driver returns before the bytes land, which only such a stream could notice.
+        Native.streamSynchronize(gpu.defaultQueue.pointer);
+      }
     }
-    if (isUpload) {
-      data.read(0, bytes, scratch);
-    }
-    Native.memoryTransfer(gpu.pointer, isUpload, scratch, bytes, address);
-    if (!isUpload) {
-      data.write(0, bytes, scratch);
-    } else if (gpu.hasIndependentStreams) {
-      // The driver returns before the bytes land, which only such a stream could notice.
-      Native.streamSynchronize(gpu.defaultQueue.pointer);
-    }
-    var unused = SCRATCH.offer(scratch);
   }
 }

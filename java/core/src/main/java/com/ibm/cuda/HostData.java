@@ -52,19 +52,21 @@ final class HostData {
     }
   }
 
-  /**
-   * Copies {@code bytes} bytes, from {@code offset} in the data, to the start of {@code staging}.
-   */
-  void read(long offset, int bytes, ByteBuffer staging) {
-    element.copy(view(staging), 0, buffer, index(offset), bytes / element.bytes);
+  /** Views {@code staging}, which is left as it is, for {@link #read} and {@link #write}. */
+  Buffer view(ByteBuffer staging) {
+    return element.view(
+        staging.order() == stagingOrder ? staging : staging.duplicate().order(stagingOrder));
+  }
+
+  /** Copies {@code bytes} bytes from {@code offset} in the data to byte {@code at} of a view. */
+  void read(long offset, int bytes, Buffer view, int at) {
+    element.copy(view, count(at), buffer, start + count(offset), count(bytes));
     surfaceFault();
   }
 
-  /**
-   * Copies {@code bytes} bytes, from the start of {@code staging}, to {@code offset} in the data.
-   */
-  void write(long offset, int bytes, ByteBuffer staging) {
-    element.copy(buffer, index(offset), view(staging), 0, bytes / element.bytes);
+  /** Copies {@code bytes} bytes to {@code offset} in the data from byte {@code at} of a view. */
+  void write(long offset, int bytes, Buffer view, int at) {
+    element.copy(buffer, start + count(offset), view, count(at), count(bytes));
     surfaceFault();
   }
 
@@ -78,11 +80,7 @@ final class HostData {
     }
   }
 
-  private Buffer view(ByteBuffer staging) {
-    return element.view(staging.order(stagingOrder));
-  }
-
-  private int index(long offset) {
-    return start + (int) (offset / element.bytes);
+  private int count(long bytes) {
+    return (int) (bytes >> Integer.numberOfTrailingZeros(element.bytes));
   }
 }

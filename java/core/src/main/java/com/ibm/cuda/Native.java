@@ -102,8 +102,7 @@ final class Native {
   static native boolean memoryIsOn(long device, long address) throws CudaException;
 
   static native void memoryTransfer(
-      long device, boolean isUpload, ByteBuffer scratch, int bytes, long address)
-      throws CudaException;
+      long device, boolean isUpload, long scratch, long bytes, long address) throws CudaException;
 
   static native void memoryCopy(
       long stream, long toDevice, long to, long fromDevice, long from, long bytes)
@@ -126,7 +125,7 @@ final class Native {
       long stream, boolean isUpload, long memory, long offset, long bytes, long address)
       throws CudaException;
 
-  static native void hostWriteUncached(long memory, long offset, ByteBuffer scratch, int bytes);
+  static native void hostWriteUncached(long memory, long offset, long scratch, long bytes);
 
   /** Gives 0 for a buffer that is not direct. */
   static native long bufferAddress(Buffer address);

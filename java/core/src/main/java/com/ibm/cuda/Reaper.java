@@ -68,7 +68,7 @@ final class Reaper {
   }
 
   private static synchronized boolean hasWork() {
-    running = first != null || Lanes.holdsMemory();
+    running = first != null || Chunks.holdsMemory();
     return running;
   }
 
@@ -78,7 +78,7 @@ final class Reaper {
         if (UNREACHABLE.remove(TICK_MILLIS) instanceof Watch watch && forget(watch)) {
           watch.unreachable();
         }
-        Lanes.freeIdle();
+        Chunks.freeIdle();
       } catch (InterruptedException e) {
         // Only running out of work ends this thread: nothing else would free what it watches.
       } catch (CudaException | RuntimeException | Error e) {

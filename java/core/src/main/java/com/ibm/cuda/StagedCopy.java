@@ -1,213 +1,101 @@
 package com.ibm.cuda;
 
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
-
 /**
- * A large copy, cut into pieces that several threads move through pinned memory.
+ * A large copy, which passes through a {@link Ring} of pinned memory.
  *
- * <p>One core copies memory several times slower than the bus moves it. So the caller and its
- * helpers each take a {@link Lane}, and claim pieces until none is left. The caller can do the
- * whole copy alone: a helper that starts late, or finds no lane, is not waited for.
+ * <p>One core copies memory several times slower than the bus moves it, and the bus is at its
+ * fastest in long transfers. So helpers move small {@link Pieces} between the host's data and the
+ * ring, while the caller keeps the bus busy. It can also do the whole copy alone.
  */
 final class StagedCopy {
-  /** More threads than this only get in each other's way. */
-  private static final int MOST_THREADS = 16;
+  /** Below this, starting a transfer costs more than overlapping it saves. */
+  private static final int SHORTEST_TRANSFER = 128 << 10;
 
-  private static final int THREADS =
-      Math.min(
-          Lanes.LIMIT,
-          Settings.positive(
-              "cudajvm.staging.threads",
-              Math.min(MOST_THREADS, Runtime.getRuntime().availableProcessors())));
-  private static final Executor HELPERS =
-      Threads.parallel("cudajvm-staging", Math.max(1, THREADS - 1));
+  /** With this many helpers, the caller does more good by watching the bus than by copying. */
+  private static final int ENOUGH_HELPERS = 4;
 
-  /** Less than this is copied sooner than a helper wakes up. */
-  private static final long BYTES_PER_THREAD = 256 << 10;
+  private final Ring ring;
+  private final Pieces pieces;
+  private final StagingPlan plan;
+
+  private StagedCopy(Ring ring, Pieces pieces, StagingPlan plan) {
+    this.ring = ring;
+    this.pieces = pieces;
+    this.plan = plan;
+  }
+
+  static void run(Gpu gpu, long address, HostData data, boolean isUpload) throws CudaException {
+    StagingPlan plan = new StagingPlan(isUpload, data.bytes());
+    try (Ring ring = new Ring(gpu, address, plan);
+        Pieces pieces = new Pieces(data, ring, plan)) {
+      new StagedCopy(ring, pieces, plan).drive();
+    }
+  }
+
+  private void drive() throws CudaException {
+    advance();
+    pieces.callHelpers();
+    long idleSince = System.nanoTime();
+    while (advance() < plan.bytes) {
+      if (callerShouldCopy() && pieces.tryCopy()) {
+        if (ring.isFull() || piecesRunShort()) {
+          ring.poll();
+        }
+      } else if (canAffordToWait()) {
+        ring.await();
+      } else {
+        Threads.pause(idleSince);
+        continue;
+      }
+      idleSince = System.nanoTime();
+    }
+  }
+
+  /** Hands on what each side has finished, and gives the offset up to which the copy is done. */
+  private long advance() throws CudaException {
+    pieces.open(openable());
+    long copied = pieces.copied();
+    long ready = plan.isUpload ? copied : Math.min(plan.bytes, copied + ring.bytes());
+    while (!ring.isFull()) {
+      long length = nextTransfer(ready - ring.queued());
+      if (length == 0) {
+        break;
+      }
+      ring.start(length);
+    }
+    return plan.isUpload ? ring.moved() : copied;
+  }
+
+  /** The offset up to which the bus has made room, or delivered data. */
+  private long openable() {
+    return plan.isUpload ? Math.min(plan.bytes, ring.moved() + ring.bytes()) : ring.moved();
+  }
 
   /**
-   * With fewer threads the CPU is what limits a copy, and writing past its caches costs it more.
+   * The length of the transfer to start now, or 0. Transfers are short near both ends of the copy,
+   * where one side has nothing to do but wait for the other.
    */
-  private static final int UNCACHED_THREADS = 4;
-
-  /** A piece up to this size would still be in the core's own cache when the GPU reads it. */
-  private static final int CACHED_PIECE = 1 << 20;
-
-  private static final boolean IS_X86 = System.getProperty("os.arch", "").matches("amd64|x86_64");
-
-  /** These fill the bus while the data is in the caches. More pay only for data that is not. */
-  private static final int FEW_THREADS = 12;
-
-  private static final long BYTES_PER_FURTHER_THREAD = 16 << 20;
-
-  /** Below this, queuing a piece costs more than overlapping it saves. */
-  private static final int SMALLEST_PIECE = 256 << 10;
-
-  private static final int PIECES_PER_THREAD = 2;
-  private static final int PAGE = 4096;
-  private static final long SPIN_NANOS = 200_000;
-
-  /** Added to {@link #helping} when the caller has finished, which turns later helpers away. */
-  private static final int ENDED = Integer.MIN_VALUE;
-
-  private final Gpu gpu;
-  private final long address;
-  private final HostData data;
-  private final boolean isUpload;
-  private final long bytes;
-  private final int threads;
-  private final int pieceBytes;
-  private final Thread caller = Thread.currentThread();
-  private final AtomicLong claimed = new AtomicLong();
-  private final AtomicInteger helping = new AtomicInteger();
-  private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
-
-  StagedCopy(Gpu gpu, long address, HostData data, boolean isUpload) {
-    this.gpu = gpu;
-    this.address = address;
-    this.data = data;
-    this.isUpload = isUpload;
-    this.bytes = data.bytes();
-    long wanted =
-        Math.max(Math.min(FEW_THREADS, bytes / BYTES_PER_THREAD), bytes / BYTES_PER_FURTHER_THREAD);
-    this.threads = (int) Math.max(1, Math.min(THREADS, wanted));
-    long share = Math.max(SMALLEST_PIECE, bytes / ((long) threads * PIECES_PER_THREAD));
-    this.pieceBytes = (int) Math.min(Lanes.CHUNK_BYTES, share / PAGE * PAGE);
+  private long nextTransfer(long ready) {
+    long left = plan.bytes - ring.queued();
+    long longest = Math.min(left, ring.room());
+    long halfway = Math.min(left, ring.queued()) / 2 / plan.pieceBytes * plan.pieceBytes;
+    long due = Math.min(longest, Math.max(halfway, Math.max(SHORTEST_TRANSFER, plan.pieceBytes)));
+    if (ready < due) {
+      return 0;
+    }
+    return plan.isUpload ? Math.min(ready, longest) : due;
   }
 
-  void run() throws CudaException {
-    Lane lane = Lanes.take(gpu);
-    try {
-      for (int helper = 1; helper < threads; helper++) {
-        HELPERS.execute(this::help);
-      }
-    } finally {
-      work(lane, false);
-      awaitHelpers();
-    }
-    Throwable thrown = failure.get();
-    if (thrown instanceof CudaException e) {
-      throw e;
-    } else if (thrown instanceof RuntimeException e) {
-      throw e;
-    } else if (thrown instanceof Error e) {
-      throw e;
-    }
+  private boolean callerShouldCopy() {
+    return pieces.helpers() < ENOUGH_HELPERS || !plan.isNearAnEnd(ring.queued());
   }
 
-  private void help() {
-    try {
-      if (helping.getAndIncrement() >= 0 && claimed.get() < bytes && mayTouchData()) {
-        Lane lane = Lanes.tryTake(gpu);
-        if (lane != null) {
-          work(lane, true);
-        }
-      }
-    } catch (CudaException | RuntimeException | Error e) {
-      fail(e);
-    } finally {
-      if (helping.decrementAndGet() == ENDED) {
-        LockSupport.unpark(caller);
-      }
-    }
+  private boolean piecesRunShort() {
+    return openable() < plan.bytes && pieces.backlog() < 2L * plan.threads * plan.pieceBytes;
   }
 
-  private boolean mayTouchData() {
-    try {
-      data.checkAccess();
-      return true;
-    } catch (RuntimeException confinedOrClosed) {
-      // If the caller may not either, it finds that out itself.
-      return false;
-    }
-  }
-
-  private void work(Lane lane, boolean isHelper) {
-    try {
-      if (isUpload) {
-        upload(lane, isHelper);
-      } else {
-        download(lane, isHelper);
-      }
-    } catch (CudaException | RuntimeException | Error e) {
-      fail(e);
-    } finally {
-      Lanes.give(lane);
-    }
-  }
-
-  private void upload(Lane lane, boolean isHelper) throws CudaException {
-    int chunk = 0;
-    for (long offset = claim(isHelper); offset < bytes; offset = claim(isHelper)) {
-      if (IS_X86 && threads >= UNCACHED_THREADS && pieceBytes <= CACHED_PIECE) {
-        lane.fillUncached(chunk, data, offset, length(offset));
-      } else {
-        lane.fill(chunk, data, offset, length(offset));
-      }
-      lane.await();
-      lane.start(true, chunk, length(offset), address + offset);
-      chunk ^= 1;
-    }
-    lane.await();
-  }
-
-  private void download(Lane lane, boolean isHelper) throws CudaException {
-    int chunk = 0;
-    long offset = startDownload(lane, chunk, isHelper);
-    while (offset < bytes) {
-      lane.await();
-      long next = startDownload(lane, chunk ^ 1, isHelper);
-      lane.drain(chunk, data, offset, length(offset));
-      offset = next;
-      chunk ^= 1;
-    }
-  }
-
-  private long startDownload(Lane lane, int chunk, boolean isHelper) throws CudaException {
-    long offset = claim(isHelper);
-    if (offset < bytes) {
-      lane.start(false, chunk, length(offset), address + offset);
-    }
-    return offset;
-  }
-
-  /** Gives the offset of the next piece, or the end. A helper yields to a copy that has no lane. */
-  private long claim(boolean isHelper) {
-    return isHelper && Lanes.isWanted() ? bytes : claimed.getAndAdd(pieceBytes);
-  }
-
-  private int length(long offset) {
-    return (int) Math.min(pieceBytes, bytes - offset);
-  }
-
-  private void fail(Throwable thrown) {
-    failure.compareAndSet(null, thrown);
-    claimed.set(bytes);
-  }
-
-  /** Can't be interrupted, since the helpers are still using the caller's data. */
-  private void awaitHelpers() {
-    if (helping.addAndGet(ENDED) == ENDED) {
-      return;
-    }
-    // The helpers are on their last pieces, which usually end sooner than a parked thread wakes.
-    long spinEnd = System.nanoTime() + SPIN_NANOS;
-    boolean interrupted = false;
-    while (helping.get() != ENDED) {
-      if (System.nanoTime() - spinEnd < 0) {
-        Thread.onSpinWait();
-      } else {
-        LockSupport.park(this);
-        interrupted |= Thread.interrupted();
-      }
-    }
-    if (interrupted) {
-      caller.interrupt();
-    }
+  /** Waiting for an upload's only transfer would leave the bus idle, if more may come meanwhile. */
+  private boolean canAffordToWait() {
+    return ring.underWay() > (plan.isUpload && pieces.copied() < openable() ? 1 : 0);
   }
 }

@@ -2,14 +2,15 @@ package com.ibm.cuda;
 
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Makes the library's threads. All are daemons, and end soon after their work does. */
 final class Threads {
   private static final long IDLE_MILLIS = 1000;
+  private static final long SPIN_NANOS = 300_000;
 
   private Threads() {}
 
@@ -32,9 +33,15 @@ final class Threads {
         work -> daemon(name, work));
   }
 
-  /** Starts each task at once on a thread of its own, or drops it if {@code limit} are busy. */
-  static Executor parallel(String name, int limit) {
-    RejectedExecutionHandler drop = new ThreadPoolExecutor.DiscardPolicy();
+  /** Starts each task at once on a thread of its own. */
+  static Executor parallel(String name) {
+    return parallel(name, Integer.MAX_VALUE, () -> {});
+  }
+
+  /**
+   * Starts each task at once on a thread of its own, or if {@code limit} are busy, {@code instead}.
+   */
+  static Executor parallel(String name, int limit, Runnable instead) {
     return new ThreadPoolExecutor(
         0,
         limit,
@@ -42,6 +49,18 @@ final class Threads {
         TimeUnit.MILLISECONDS,
         new SynchronousQueue<>(),
         work -> daemon(name, work),
-        drop);
+        (task, pool) -> instead.run());
+  }
+
+  /**
+   * Passes a moment while waiting for another thread: spinning at first, later leaving the core.
+   */
+  static void pause(long waitingSinceNanos) {
+    long waited = System.nanoTime() - waitingSinceNanos;
+    if (waited < SPIN_NANOS) {
+      Thread.onSpinWait();
+    } else {
+      LockSupport.parkNanos(waited / 8);
+    }
   }
 }

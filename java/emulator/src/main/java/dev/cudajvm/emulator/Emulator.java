@@ -21,8 +21,8 @@ import java.util.stream.Stream;
  * <p>Any thread may call these methods, and none waits for the device. A process has one emulator,
  * so tests that use this class should not run in parallel with other CUDA tests.
  *
- * <p>A function is named as in the CUDA driver API, with or without its {@code _v2}. The name
- * {@code "*"} stands for every function.
+ * <p>A function is named as in the CUDA driver API, and stands for its {@code _v2} and {@code Ex}
+ * forms too. The name {@code "*"} stands for every function.
  */
 public final class Emulator {
   private Emulator() {}

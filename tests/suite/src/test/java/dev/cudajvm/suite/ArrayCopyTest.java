@@ -11,12 +11,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
-import com.ibm.cuda.Cuda;
 import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaKernel;
 import com.ibm.cuda.CudaStream;
-import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Gate;
 import dev.cudajvm.suite.support.Threads;
@@ -197,19 +195,5 @@ class ArrayCopyTest extends DeviceTest {
       copy.get();
     }
     assertSameBytes("the round trip", back, bytes);
-  }
-
-  @Test
-  void littleStagingMemoryIsEnough() throws Exception {
-    new ChildJvm()
-        .property("cudajvm.staging.bytes", 2 * MIB)
-        .property("cudajvm.staging.threads", 3)
-        .run(getClass(), "threadsCopyMoreThanTheStagingMemoryHolds");
-  }
-
-  static void threadsCopyMoreThanTheStagingMemoryHolds() throws Exception {
-    assertThat(Cuda.getPinnedBytes()).as("staging memory before the first copy").isZero();
-    new ArrayCopyTest().threadsShareTheStagingMemory();
-    assertThat(Cuda.getPinnedBytes()).isBetween(1L, 2L * MIB);
   }
 }

@@ -163,15 +163,14 @@ class InjectedFailureTest {
     }
   }
 
-  /**
-   * Each of the two copying threads may keep its pinned memory and its stream for the next copy.
-   */
+  /** A chunk of staging memory stays for the next copy, with its stream and four events. */
   private static boolean onlyStagingIsLeft() {
     Emulator.Resources live = Emulator.getLiveResources();
-    return live.deviceAllocations() + live.events() + live.modules() + live.linkers() == 0
+    return live.deviceAllocations() + live.modules() + live.linkers() == 0
         && live.pinnedBytes() == Cuda.getPinnedBytes()
-        && live.pinnedAllocations() <= 2
-        && live.streams() == live.pinnedAllocations();
+        && live.pinnedAllocations() <= 1
+        && live.streams() == live.pinnedAllocations()
+        && live.events() == 4 * live.pinnedAllocations();
   }
 
   static void onlyAttributesThatCanChangeAreReadAgain() throws CudaException {
