@@ -47,7 +47,9 @@ val baseline =
         commandLine("cargo", "build", "--quiet", "--release", "--package", "cudajvm-baseline")
         inputs.dir(root.dir("rust/baseline"))
         inputs.files(root.files("Cargo.lock", "examples/src/main/resources/saxpy.ptx"))
-        outputs.file(root.file("target/release/cudajvm-baseline"))
+        outputs.files(
+            root.files("target/release/cudajvm-start", "target/release/libcudajvm_baseline.so")
+        )
     }
 
 tasks.withType<BundlePart>().configureEach { extras.from(baseline) }

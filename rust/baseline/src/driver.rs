@@ -42,8 +42,6 @@ functions! {
     cuCtxSetCurrent(context: Handle);
     cuModuleLoadDataEx(module: *mut Handle, image: *const c_char, count: u32, options: Handle, values: Handle);
     cuModuleGetFunction(kernel: *mut Handle, module: Handle, name: *const c_char);
-    cuMemAlloc_v2(address: *mut u64, bytes: usize);
-    cuMemHostAlloc(address: *mut *mut u8, bytes: usize, flags: u32);
     cuMemcpyHtoD_v2(to: u64, from: *const u8, bytes: usize);
     cuMemcpyDtoH_v2(to: *mut u8, from: u64, bytes: usize);
     cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, bytes: usize, stream: Handle);
@@ -52,7 +50,6 @@ functions! {
     cuMemPoolSetAttribute(pool: Handle, attribute: i32, value: *const u64);
     cuMemAllocFromPoolAsync(address: *mut u64, bytes: usize, pool: Handle, stream: Handle);
     cuMemFreeAsync(address: u64, stream: Handle);
-    cuStreamCreateWithPriority(stream: *mut Handle, flags: u32, priority: i32);
     cuStreamSynchronize(stream: Handle);
     cuStreamBeginCapture_v2(stream: Handle, mode: i32);
     cuStreamEndCapture(stream: Handle, graph: *mut Handle);

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
 import java.util.Objects;
+import org.openjdk.jmh.infra.Blackhole;
 
 /** The work that every contender does, each written as its own users would at their best. */
 interface Binding {
@@ -12,9 +13,9 @@ interface Binding {
 
   /** Launches a one-block kernel of four arguments on a stream of its own, from one thread. */
   interface Launcher {
-    void launchReusing() throws Exception;
+    void launchReusing(int times) throws Exception;
 
-    void launchAnew() throws Exception;
+    void launchAnew(int times) throws Exception;
 
     void await() throws Exception;
 
@@ -31,32 +32,19 @@ interface Binding {
     void doubleValues(int count) throws Exception;
 
     void free() throws Exception;
+
+    default void job(float[] values) throws Exception {
+      upload(values);
+      doubleValues(values.length);
+      download(values);
+    }
   }
 
-  int multiprocessors() throws Exception;
+  void readAttribute(int times, Blackhole sink) throws Exception;
 
   Launcher launcher() throws Exception;
 
   Memory allocate(long bytes) throws Exception;
-
-  /** The one contender of this JVM, so that the JIT compiles for it alone. */
-  final class Chosen {
-    static final Binding BINDING = open(System.getProperty("contender", ""));
-
-    private Chosen() {}
-
-    private static Binding open(String name) {
-      try {
-        return switch (name) {
-          case "JCuda" -> new JCudaBinding();
-          case "JavaCPP" -> new JavaCppBinding();
-          default -> new OwnBinding();
-        };
-      } catch (Exception e) {
-        throw new IllegalStateException(name + " did not start", e);
-      }
-    }
-  }
 
   /** The kernel, zero-terminated as the peers need. */
   static byte[] ptx() throws IOException {

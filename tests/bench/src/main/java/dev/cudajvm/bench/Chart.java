@@ -5,20 +5,19 @@ import java.util.Locale;
 
 /** Draws the speed of array copies against their size, for the oldest JDK measured, as SVG. */
 final class Chart {
-  private record Series(String label, String contender, String up, String down, String colour) {}
+  private record Series(String label, Contender contender, String colour) {}
 
   private static final List<Series> SERIES =
       List.of(
-          new Series(
-              "native, pinned (the limit)", Rows.NATIVE, "pinnedUpload", "pinnedDownload", "#888"),
-          new Series("cudajvm", Rows.OWN, "upload", "download", "#0072b2"),
-          new Series("JCuda", "JCuda", "upload", "download", "#d55e00"),
-          new Series("JavaCPP", "JavaCPP", "upload", "download", "#009e73"));
+          new Series("native, pinned (the limit)", Contender.PINNED, "#888"),
+          new Series("cudajvm", Contender.OWN, "#0072b2"),
+          new Series("JCuda", Contender.JCUDA, "#d55e00"),
+          new Series("JavaCPP", Contender.JAVACPP, "#009e73"));
 
   private static final int TOP_SPEED = 60;
   private static final int BOTTOM = 290;
   private static final int PIXELS_PER_UNIT = 4;
-  private static final int STEP = 64;
+  private static final int STEP = 54;
 
   private final StringBuilder svg = new StringBuilder();
 
@@ -61,8 +60,9 @@ final class Chart {
       StringBuilder points = new StringBuilder();
       for (int index = 0; index < Rows.SIZES.size(); index++) {
         int bytes = Rows.SIZES.get(index);
-        String row = (isUpload ? series.up : series.down) + ":" + bytes;
-        double speed = bytes / samples.median(samples.jdks().first(), series.contender, row);
+        String row = (isUpload ? "arrayUp:" : "arrayDown:") + bytes;
+        double speed =
+            bytes / samples.figure(samples.jdks().first(), row, series.contender).median();
         if (!Double.isNaN(speed)) {
           points
               .append(left + STEP * index)

@@ -1,56 +1,41 @@
 package dev.cudajvm.bench;
 
-import java.util.concurrent.TimeUnit;
-import java.util.function.DoubleConsumer;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.runner.Runner;
-import org.openjdk.jmh.runner.RunnerException;
-import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
-import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.TimeValue;
-import org.openjdk.jmh.runner.options.VerboseMode;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One JVM of the benchmark. Like the native baseline, it prints a line for each sample of a row.
- */
-final class Contender {
-  private Contender() {}
+/** Who takes turns at a row. All work in the primary context of device 0. */
+enum Contender {
+  NATIVE(NativeBinding::new),
+  OWN(OwnBinding::new),
+  JCUDA(JCudaBinding::new),
+  JAVACPP(JavaCppBinding::new),
+  /** The bus's limit for an array: native code that copies as much pinned memory. */
+  PINNED(NativeBinding::new),
+  /** cudajvm on a thread where the context is current already, which shows what binding costs. */
+  BOUND(OwnBinding::new),
+  /** cudajvm's native launch alone, which shows what checking and holding the arguments costs. */
+  UNCHECKED(OwnBinding::new);
 
-  public static void main(String[] rows) throws Exception {
-    for (String row : rows) {
-      DoubleConsumer samples = value -> System.out.println(row + "\t" + value);
-      switch (row) {
-        case "start" -> Probes.start(samples);
-        case "launchBytes" -> Probes.launchBytes(samples);
-        case "cpu" -> Probes.cpu(samples);
-        case "stall" -> Probes.stall(samples);
-        default -> time(row, samples);
-      }
-    }
+  static final List<Contender> BINDINGS = List.of(NATIVE, OWN, JCUDA, JAVACPP);
+  static final List<Contender> PEERS = List.of(JCUDA, JAVACPP);
+
+  @SuppressWarnings("ImmutableEnumChecker")
+  private final Callable<Binding> maker;
+
+  @SuppressWarnings("ImmutableEnumChecker")
+  private @Nullable Binding binding;
+
+  Contender(Callable<Binding> maker) {
+    this.maker = maker;
   }
 
-  /** A row is a benchmark's name, and for copies a colon and the size. */
-  private static void time(String row, DoubleConsumer samples) throws RunnerException {
-    String[] parts = row.split(":", -1);
-    ChainedOptionsBuilder options =
-        new OptionsBuilder()
-            .include("\\." + parts[0] + "$")
-            .mode(Mode.AverageTime)
-            .timeUnit(TimeUnit.NANOSECONDS)
-            .forks(
-                0) // This JVM is the fork: starting CUDA for each row would take most of the run.
-            .warmupIterations(parts.length > 1 ? 2 : 5)
-            .warmupTime(TimeValue.milliseconds(100))
-            .measurementIterations(5)
-            .measurementTime(TimeValue.milliseconds(100))
-            .shouldFailOnError(true)
-            .verbosity(VerboseMode.SILENT);
-    if (parts.length > 1) {
-      options.param("bytes", parts[1]);
+  /** Sets this thread up as the contender's users have theirs: only ours need no context. */
+  synchronized Binding enter() throws Exception {
+    Baseline.bind(this == OWN || this == UNCHECKED ? 0 : Baseline.context());
+    if (binding == null) {
+      binding = maker.call();
     }
-    new Runner(options.build())
-        .runSingle().getBenchmarkResults().stream()
-            .flatMap(result -> result.getIterationResults().stream())
-            .forEach(iteration -> samples.accept(iteration.getPrimaryResult().getScore()));
+    return binding;
   }
 }

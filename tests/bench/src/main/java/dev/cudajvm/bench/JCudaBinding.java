@@ -27,6 +27,7 @@ import jcuda.driver.CUmodule;
 import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
 import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.infra.Blackhole;
 
 /** JCuda, with the context made current once for each thread, and arrays passed directly. */
 final class JCudaBinding implements Binding {
@@ -47,9 +48,11 @@ final class JCudaBinding implements Binding {
   }
 
   @Override
-  public int multiprocessors() {
-    cuDeviceGetAttribute(attribute, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-    return attribute[0];
+  public void readAttribute(int times, Blackhole sink) {
+    for (int i = 0; i < times; i++) {
+      cuDeviceGetAttribute(attribute, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+      sink.consume(attribute[0]);
+    }
   }
 
   @Override
@@ -61,13 +64,17 @@ final class JCudaBinding implements Binding {
     Pointer reused = arguments(BLOCK, x, y);
     return new Launcher() {
       @Override
-      public void launchReusing() {
-        launch(1, stream, reused);
+      public void launchReusing(int times) {
+        for (int i = 0; i < times; i++) {
+          launch(1, stream, reused);
+        }
       }
 
       @Override
-      public void launchAnew() {
-        launch(1, stream, arguments(BLOCK, x, y));
+      public void launchAnew(int times) {
+        for (int i = 0; i < times; i++) {
+          launch(1, stream, arguments(BLOCK, x, y));
+        }
       }
 
       @Override
@@ -111,7 +118,6 @@ final class JCudaBinding implements Binding {
   }
 
   private CUdeviceptr malloc(long bytes) {
-    cuCtxSetCurrent(context);
     CUdeviceptr address = new CUdeviceptr();
     cuMemAlloc(address, bytes);
     return address;

@@ -30,6 +30,7 @@ import org.bytedeco.javacpp.LongPointer;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerPointer;
 import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.infra.Blackhole;
 
 /**
  * JavaCPP's presets. They copy only native memory, so an array goes through a pinned block of its
@@ -71,9 +72,11 @@ final class JavaCppBinding implements Binding {
   }
 
   @Override
-  public int multiprocessors() {
-    check(cuDeviceGetAttribute(attribute, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0));
-    return attribute.get();
+  public void readAttribute(int times, Blackhole sink) {
+    for (int i = 0; i < times; i++) {
+      check(cuDeviceGetAttribute(attribute, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0));
+      sink.consume(attribute.get());
+    }
   }
 
   @Override
@@ -85,13 +88,17 @@ final class JavaCppBinding implements Binding {
     Arguments arguments = new Arguments().set(BLOCK, x, y);
     return new Launcher() {
       @Override
-      public void launchReusing() {
-        arguments.launch(1, stream);
+      public void launchReusing(int times) {
+        for (int i = 0; i < times; i++) {
+          arguments.launch(1, stream);
+        }
       }
 
       @Override
-      public void launchAnew() {
-        arguments.set(BLOCK, x, y).launch(1, stream);
+      public void launchAnew(int times) {
+        for (int i = 0; i < times; i++) {
+          arguments.set(BLOCK, x, y).launch(1, stream);
+        }
       }
 
       @Override
@@ -140,7 +147,6 @@ final class JavaCppBinding implements Binding {
   }
 
   private long malloc(long bytes) {
-    check(cuCtxSetCurrent(context));
     long[] address = new long[1];
     check(cuMemAlloc(address, bytes));
     return address[0];

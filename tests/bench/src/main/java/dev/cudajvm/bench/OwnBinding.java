@@ -9,6 +9,7 @@ import com.ibm.cuda.CudaKernel;
 import com.ibm.cuda.CudaModule;
 import com.ibm.cuda.CudaStream;
 import java.io.IOException;
+import org.openjdk.jmh.infra.Blackhole;
 
 /** cudajvm. */
 final class OwnBinding implements Binding {
@@ -27,13 +28,17 @@ final class OwnBinding implements Binding {
     OwnLauncher() throws CudaException {}
 
     @Override
-    public void launchReusing() throws CudaException {
-      kernel.launch(grid, parameters);
+    public void launchReusing(int times) throws CudaException {
+      for (int i = 0; i < times; i++) {
+        kernel.launch(grid, parameters);
+      }
     }
 
     @Override
-    public void launchAnew() throws CudaException {
-      kernel.launch(grid, BLOCK, 1f, x, y);
+    public void launchAnew(int times) throws CudaException {
+      for (int i = 0; i < times; i++) {
+        kernel.launch(grid, BLOCK, 1f, x, y);
+      }
     }
 
     @Override
@@ -50,8 +55,10 @@ final class OwnBinding implements Binding {
   }
 
   @Override
-  public int multiprocessors() throws CudaException {
-    return device.getAttribute(CudaDeviceAttribute.MULTIPROCESSOR_COUNT);
+  public void readAttribute(int times, Blackhole sink) throws CudaException {
+    for (int i = 0; i < times; i++) {
+      sink.consume(device.getAttribute(CudaDeviceAttribute.MULTIPROCESSOR_COUNT));
+    }
   }
 
   @Override

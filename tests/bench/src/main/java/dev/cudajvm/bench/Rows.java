@@ -2,32 +2,53 @@ package dev.cudajvm.bench;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** The names of contenders and rows. The native baseline uses the same. */
+/** The names of the rows. A copy's has its size after a colon. */
 final class Rows {
-  static final String NATIVE = "native";
-  static final String OWN = "cudajvm";
-  static final List<String> PEERS = List.of("JCuda", "JavaCPP");
-  static final String TWO_CORES = "/2";
+  /** What a row's name starts with if it was timed on two cores. */
+  static final String TWO_CORES = "two/";
 
   static final int MIB = 1 << 20;
+  static final int MIDDLE = 16 * MIB;
   static final int LARGE = 256 * MIB;
   static final int GIB = 1 << 30;
-  static final List<Integer> SIZES = List.of(4 << 10, 64 << 10, MIB, 16 * MIB, LARGE, GIB);
-  static final List<Integer> TWO_CORE_SIZES = SIZES.subList(0, 5);
+  static final List<Integer> SIZES = List.of(4 << 10, 64 << 10, 256 << 10, MIB, MIDDLE, LARGE, GIB);
   static final List<Integer> PINNED_SIZES = List.of(MIB, LARGE);
+
+  static final List<String> ARRAYS = sized(SIZES, "arrayUp", "arrayDown");
+  static final List<String> COPIES =
+      Stream.of(
+              ARRAYS,
+              sized(List.of(MIDDLE), "pausedUp", "pausedDown"),
+              sized(List.of(GIB), "job"),
+              sized(PINNED_SIZES, "pinnedUp", "pinnedDown", "asyncUp", "asyncDown"),
+              sized(List.of(LARGE), "directUp", "directDown", "mappedUp"),
+              List.of("cpu", "stall"))
+          .flatMap(List::stream)
+          .toList();
+  static final List<String> CALLS =
+      List.of("attribute", "launch", "launchAnew", "launchThreads", "pool", "graph", "launchBytes");
 
   private Rows() {}
 
-  static List<String> sized(List<Integer> sizes, String... benchmarks) {
-    return sizes.stream()
-        .flatMap(bytes -> Arrays.stream(benchmarks).map(name -> name + ":" + bytes))
-        .toList();
+  /**
+   * How many turns each contender gets. A peer's turn at a large array takes up to half a second.
+   */
+  static int rounds(String row) {
+    int bytes = row.contains(":") ? Integer.parseInt(row.substring(row.indexOf(':') + 1)) : 0;
+    return bytes == GIB ? 4 : bytes == LARGE && row.startsWith("array") ? 8 : 32;
   }
 
   static String size(int bytes) {
     return bytes >= GIB
         ? bytes / GIB + " GiB"
         : bytes >= MIB ? bytes / MIB + " MiB" : bytes / 1024 + " KiB";
+  }
+
+  private static List<String> sized(List<Integer> sizes, String... names) {
+    return sizes.stream()
+        .flatMap(bytes -> Arrays.stream(names).map(name -> name + ":" + bytes))
+        .toList();
   }
 }

@@ -1,23 +1,27 @@
 package dev.cudajvm.bench;
 
+import static dev.cudajvm.bench.Contender.BINDINGS;
+import static dev.cudajvm.bench.Contender.BOUND;
+import static dev.cudajvm.bench.Contender.NATIVE;
+import static dev.cudajvm.bench.Contender.OWN;
+import static dev.cudajvm.bench.Contender.PEERS;
+import static dev.cudajvm.bench.Contender.PINNED;
+import static dev.cudajvm.bench.Contender.UNCHECKED;
 import static dev.cudajvm.bench.Rows.GIB;
 import static dev.cudajvm.bench.Rows.LARGE;
 import static dev.cudajvm.bench.Rows.MIB;
-import static dev.cudajvm.bench.Rows.NATIVE;
-import static dev.cudajvm.bench.Rows.OWN;
-import static dev.cudajvm.bench.Rows.PEERS;
+import static dev.cudajvm.bench.Rows.MIDDLE;
 import static dev.cudajvm.bench.Rows.TWO_CORES;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.function.DoubleFunction;
 
 /** The report: every row's figures, and whether it meets its targets. */
 final class Table {
-  private static final List<String> WAYS = List.of("Upload", "Download");
+  private static final List<String> WAYS = List.of("Up", "Down");
 
   private final Samples samples;
   private final int jdk;
@@ -48,14 +52,8 @@ final class Table {
   private void calls() {
     new Line("A fixed attribute", "attribute").timeAtMost(0.25).print();
     new Line("Launch, arguments reused", "launch").timeAtMost(1.05).leadsBy(1).print();
-    new Line("Launch, arguments anew", "launchAnew")
-        .against("launch")
-        .timeAtMost(1.10)
-        .leadsBy(1)
-        .print();
-    new Line("Launch, each of 8 threads", "launchThreads")
-        .speedAtLeast("launchThreads", "native", 90)
-        .print();
+    new Line("Launch, arguments anew", "launchAnew").timeAtMost(1.10).leadsBy(1).print();
+    new Line("Launch, each of 8 threads", "launchThreads").speedAtLeast(NATIVE, 90).print();
     new Line("Pool: allocate and close", "pool").timeAtMost(1.5).print();
     new Line("Graph of 100 launches: replay and wait", "graph").timeAtMost(1.05).print();
     new Line("1 GiB up, a kernel, 1 GiB down", "job:" + GIB).leadsBy(3).print();
@@ -64,21 +62,23 @@ final class Table {
   private void arrays() {
     for (int bytes : Rows.SIZES) {
       for (String way : WAYS) {
-        Line line = copy("`float[]`", "", way, bytes);
-        String pinned = "pinned" + way + ":" + bytes;
+        Line line = copy("`float[]`", "array", way, bytes);
         if (bytes >= LARGE) {
-          line.speedAtLeast(pinned, "pinned", 85).leadsBy(3);
+          line.speedAtLeast(PINNED, 85).leadsBy(3);
         } else if (bytes > MIB) {
-          line.speedAtLeast(pinned, "pinned", 60);
+          line.speedAtLeast(PINNED, 60);
         } else {
           line.timeAtMost(1.1).leadsBy(1);
         }
         line.print();
       }
     }
-    for (int bytes : Rows.TWO_CORE_SIZES) {
+    for (String way : WAYS) {
+      copy("After a pause: `float[]`", "paused", way, MIDDLE).share(PINNED).print();
+    }
+    for (int bytes : Rows.SIZES) {
       for (String way : WAYS) {
-        copy("Two cores: `float[]`", "", way, bytes).onTwoCores().leadsBy(1).print();
+        copy("Two cores: `float[]`", TWO_CORES + "array", way, bytes).leadsBy(1).print();
       }
     }
   }
@@ -86,32 +86,29 @@ final class Table {
   private void buffers() {
     for (String way : WAYS) {
       for (int bytes : Rows.PINNED_SIZES) {
-        for (String kind : List.of("pinned", "async")) {
-          Line line = copy(kind.equals("async") ? "Asynchronous" : "Pinned", kind, way, bytes);
-          line.speedAtLeast(line.row, "native", 98).print();
-        }
+        copy("Pinned", "pinned", way, bytes).speedAtLeast(NATIVE, 98).print();
+        copy("Asynchronous", "async", way, bytes).speedAtLeast(NATIVE, 98).print();
       }
-      copy("Direct buffer", "direct", way, LARGE).print();
+      copy("Direct buffer", "direct", way, LARGE).share(PINNED).print();
     }
-    copy("Mapped file", "mapped", "Upload", LARGE).print();
+    copy("Mapped file", "mapped", "Up", LARGE).share(PINNED).print();
   }
 
   private void costs() {
     new Line("CPU time for each GiB of `float[]`", "cpu").print();
     Line stall = new Line("Longest stall of another thread", "stall");
-    stall.verdict("at most 10 ms", stall.ours() <= 10e6).print();
+    stall.verdict("at most 10 ms", stall.median(OWN) <= 10e6).print();
     Line bytes = new Line("Heap allocated by a launch", "launchBytes");
     bytes.unit = value -> digits(value) + " B";
-    bytes.verdict("none", bytes.ours() == 0).print();
+    bytes.verdict("none", bytes.median(OWN) == 0).print();
     Line start = new Line("Start-up to the first attribute", "start");
-    double extra = start.ours() - samples.median(jdk, NATIVE, "start");
+    double extra = start.median(OWN) - start.median(NATIVE);
     start.verdict(time(extra) + " more (100 ms)", extra <= 100e6).print();
   }
 
   private Line copy(String memory, String kind, String way, int bytes) {
-    String benchmark = kind.isEmpty() ? way.toLowerCase(Locale.ROOT) : kind + way;
-    String label = memory + " " + Rows.size(bytes) + (way.equals("Upload") ? " up" : " down");
-    Line line = new Line(label, benchmark + ":" + bytes);
+    String label = memory + " " + Rows.size(bytes) + (way.equals("Up") ? " up" : " down");
+    Line line = new Line(label, kind + way + ":" + bytes);
     line.unit = nanos -> digits(bytes / nanos) + " GB/s";
     return line;
   }
@@ -132,48 +129,43 @@ final class Table {
     private final String label;
     private final String row;
     private final List<String> verdicts = new ArrayList<>();
-    private String nativeRow;
-    private String cores = "";
     private DoubleFunction<String> unit = Table::time;
 
     Line(String label, String row) {
       this.label = label;
       this.row = row;
-      this.nativeRow = row;
     }
 
-    Line against(String other) {
-      nativeRow = other;
-      return this;
-    }
-
-    Line onTwoCores() {
-      cores = TWO_CORES;
-      return this;
-    }
-
-    double ours() {
-      return samples.median(jdk, OWN + cores, row);
+    double median(Contender contender) {
+      return samples.figure(jdk, row, contender).median();
     }
 
     Line timeAtMost(double limit) {
-      double ratio = ours() / samples.median(jdk, NATIVE, nativeRow);
+      double ratio = samples.ratio(jdk, row, OWN, NATIVE);
       return verdict(digits(ratio) + " × native time (" + limit + ")", ratio <= limit);
     }
 
-    Line speedAtLeast(String reference, String name, int percent) {
-      double share = 100 * samples.median(jdk, NATIVE, reference) / ours();
-      return verdict(digits(share) + "% of " + name + " (" + percent + ")", share >= percent);
+    Line share(Contender limit) {
+      return verdict(shareOf(limit), true);
+    }
+
+    Line speedAtLeast(Contender limit, int percent) {
+      return verdict(shareOf(limit) + " (" + percent + ")", percentOf(limit) >= percent);
     }
 
     Line leadsBy(int factor) {
-      double best =
-          PEERS.stream()
-              .mapToDouble(peer -> samples.median(jdk, peer + cores, row))
-              .min()
-              .orElseThrow();
-      return verdict(
-          digits(best / ours()) + " × best peer's speed (" + factor + ")", best / ours() >= factor);
+      verdict(digits(lead(OWN)) + " × best peer's speed (" + factor + ")", lead(OWN) >= factor);
+      if (lead(OWN) < factor) {
+        explain(BOUND, "with the context current");
+        explain(UNCHECKED, "unchecked");
+      }
+      return this;
+    }
+
+    private void explain(Contender variant, String words) {
+      if (!Double.isNaN(lead(variant))) {
+        verdicts.add(digits(lead(variant)) + " " + words);
+      }
     }
 
     Line verdict(String result, boolean met) {
@@ -182,18 +174,33 @@ final class Table {
     }
 
     void print() {
-      if (Double.isNaN(ours())) {
+      if (Double.isNaN(median(OWN))) {
         return;
       }
-      List<String> cells =
-          new ArrayList<>(List.of(label, cell(NATIVE + cores, nativeRow), cell(OWN + cores, row)));
-      PEERS.forEach(peer -> cells.add(cell(peer + cores, row)));
+      List<String> cells = new ArrayList<>(List.of(label));
+      BINDINGS.forEach(contender -> cells.add(cell(contender)));
       cells.add(String.join("; ", verdicts));
       text.append("| ").append(String.join(" | ", cells)).append(" |\n");
     }
 
-    private String cell(String contender, String name) {
-      Samples.Figure figure = samples.figure(jdk, contender, name);
+    private double percentOf(Contender limit) {
+      return 100 * samples.ratio(jdk, row, limit, OWN);
+    }
+
+    private String shareOf(Contender limit) {
+      String name = limit == PINNED ? "pinned " + unit.apply(median(PINNED)) : "native";
+      return digits(percentOf(limit)) + "% of " + name;
+    }
+
+    private double lead(Contender ours) {
+      return PEERS.stream()
+          .mapToDouble(peer -> samples.ratio(jdk, row, peer, ours))
+          .min()
+          .orElseThrow();
+    }
+
+    private String cell(Contender contender) {
+      Samples.Figure figure = samples.figure(jdk, row, contender);
       if (Double.isNaN(figure.median())) {
         return "";
       }
