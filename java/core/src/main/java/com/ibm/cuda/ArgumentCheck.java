@@ -16,11 +16,15 @@ final class ArgumentCheck {
 
   private final String kernel;
 
-  /** Null if the parameters are unknown; then the other two arrays are empty. */
+  /** Null if the parameters are unknown; then the other arrays are empty. */
   private final String @Nullable [] types;
 
   private final int[] sizes;
   private final byte[] kinds;
+
+  /** For each parameter, a bit for each {@link ArgumentKind} that needs no closer look. */
+  private final int[] alwaysFit;
+
   private final AtomicBoolean warnedOfSurplus = new AtomicBoolean();
 
   ArgumentCheck(String kernel, long function) {
@@ -28,26 +32,26 @@ final class ArgumentCheck {
     this.types = Native.functionParameterTypes(function);
     this.sizes = Native.functionParameterSizes(function);
     this.kinds = Native.functionParameterKinds(function);
+    this.alwaysFit = new int[sizes.length];
+    for (ArgumentKind kind : ArgumentKind.values()) {
+      for (int index = 0; index < sizes.length; index++) {
+        alwaysFit[index] |= alwaysFits(kind, index) ? 1 << kind.code() : 0;
+      }
+    }
   }
 
   /** Checks the arguments, and lays them out with each one starting at a new 8-byte word. */
   long[] words(Arguments arguments) {
-    int count = arguments.cells.length;
-    boolean hasAggregate = false;
-    for (int index = 0; index < count; index++) {
-      ArgumentKind kind = arguments.kinds[index];
-      if (kind == null) {
-        throw new IllegalArgumentException("Argument " + index + " of " + kernel + " is not set");
-      }
-      hasAggregate |= kind == ArgumentKind.AGGREGATE;
-      if (index < sizes.length && !fits(arguments, index, kind)) {
-        throw mismatch(arguments, index, kind);
+    byte[] given = arguments.kinds;
+    for (int index = 0; index < given.length; index++) {
+      if (index >= alwaysFit.length || (alwaysFit[index] & (1 << given[index])) == 0) {
+        checkOne(arguments, index);
       }
     }
-    if (count != sizes.length && types != null) {
-      checkCount(count);
+    if (given.length != alwaysFit.length && types != null) {
+      checkCount(given.length);
     }
-    return hasAggregate ? spread(arguments) : arguments.cells;
+    return arguments.mayHaveAggregate() ? spread(arguments) : arguments.cells;
   }
 
   IllegalArgumentException foreignBuffer(Gpu buffer, Gpu own) {
@@ -56,17 +60,41 @@ final class ArgumentCheck {
             .formatted(kernel, own.ordinal, buffer.ordinal));
   }
 
-  private boolean fits(Arguments arguments, int index, ArgumentKind kind) {
+  private void checkOne(Arguments arguments, int index) {
+    ArgumentKind kind = arguments.kind(index);
+    Aggregate aggregate = arguments.aggregate(index);
+    if (kind == ArgumentKind.UNSET) {
+      throw new IllegalArgumentException("Argument " + index + " of " + kernel + " is not set");
+    }
+    if (types == null && aggregate != null) {
+      throw new IllegalArgumentException(
+          "The parameters of %s can't be read, so it can't be given a struct. A driver for CUDA 12.4 or later tells them."
+              .formatted(kernel));
+    }
+    if (index >= sizes.length) {
+      return;
+    }
+    boolean fits =
+        aggregate != null
+            ? aggregate.bytes == sizes[index]
+            : kind.isInteger() && kinds[index] != FLOAT && inRange(arguments.cells[index], sizes[index]);
+    if (!fits) {
+      throw mismatch(arguments, index, kind);
+    }
+  }
+
+  /** Whether every value of the kind fits the parameter. */
+  private boolean alwaysFits(ArgumentKind kind, int index) {
     int size = sizes[index];
     return switch (kind) {
       case BYTE, CHAR, SHORT, INT, LONG ->
-          kinds[index] != FLOAT && inRange(arguments.cells[index], size);
+          kinds[index] != FLOAT && size >= kind.bytes && size <= Long.BYTES;
       case FLOAT, DOUBLE -> kinds[index] != INTEGER && size == kind.bytes;
       case BOOLEAN, BUFFER -> kinds[index] != FLOAT && size == kind.bytes;
       // Compilers declare these as 16-bit integers or bits as often as they do as floats.
       case HALF, BFLOAT16 -> size == kind.bytes;
       case NULL -> size <= Long.BYTES;
-      case AGGREGATE -> arguments.references[index] instanceof Aggregate it && it.bytes == size;
+      case UNSET, AGGREGATE -> false;
     };
   }
 
@@ -95,25 +123,26 @@ final class ArgumentCheck {
 
   private long[] spread(Arguments arguments) {
     if (types == null) {
-      throw new IllegalArgumentException(
-          "The parameters of %s can't be read, so it can't be given a struct. A driver for CUDA 12.4 or later tells them."
-              .formatted(kernel));
+      return arguments.cells;
     }
     return IntStream.range(0, sizes.length)
         .mapToObj(
-            index ->
-                arguments.references[index] instanceof Aggregate aggregate
-                    ? Arrays.stream(aggregate.words)
-                    : LongStream.of(arguments.cells[index]))
+            index -> {
+              Aggregate aggregate = arguments.aggregate(index);
+              return aggregate == null
+                  ? LongStream.of(arguments.cells[index])
+                  : Arrays.stream(aggregate.words);
+            })
         .flatMapToLong(words -> words)
         .toArray();
   }
 
   private IllegalArgumentException mismatch(Arguments arguments, int index, ArgumentKind kind) {
     String given = kind.description;
-    if (arguments.references[index] instanceof Aggregate aggregate) {
+    Aggregate aggregate = arguments.aggregate(index);
+    if (aggregate != null) {
       given = aggregate.description + " of " + aggregate.bytes + " bytes";
-    } else if (kind.compareTo(ArgumentKind.LONG) <= 0) {
+    } else if (kind.isInteger()) {
       given += " (" + arguments.cells[index] + ")";
     }
     return new IllegalArgumentException(

@@ -2,6 +2,7 @@ package com.ibm.cuda;
 
 /** What a kernel argument was in Java. */
 enum ArgumentKind {
+  UNSET("not set", 0),
   BYTE("a byte", 1),
   CHAR("a char", 2),
   SHORT("a short", 2),
@@ -16,11 +17,27 @@ enum ArgumentKind {
   BUFFER("a CudaBuffer (a 64-bit address)", 8),
   AGGREGATE("a struct", 0);
 
+  private static final ArgumentKind[] ALL = values();
+
   final String description;
   final int bytes;
 
   ArgumentKind(String description, int bytes) {
     this.description = description;
     this.bytes = bytes;
+  }
+
+  static ArgumentKind of(byte code) {
+    return ALL[code];
+  }
+
+  /** 0 for {@link #UNSET}, and below 32. */
+  @SuppressWarnings("EnumOrdinal") // Never stored.
+  byte code() {
+    return (byte) ordinal();
+  }
+
+  boolean isInteger() {
+    return this == BYTE || this == CHAR || this == SHORT || this == INT || this == LONG;
   }
 }

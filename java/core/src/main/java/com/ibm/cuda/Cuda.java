@@ -73,7 +73,7 @@ public final class Cuda {
 
   /** {@return the version of cudajvm} */
   public static String getLibraryVersion() {
-    return NativeLibrary.VERSION;
+    return BuildInfo.VERSION;
   }
 
   /**

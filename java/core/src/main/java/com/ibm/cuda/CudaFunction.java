@@ -1,5 +1,7 @@
 package com.ibm.cuda;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A kernel of a loaded module, and its attributes. It needs no closing, and ends with its module.
  * Launch it through a {@link CudaKernel}.
@@ -91,9 +93,8 @@ public final class CudaFunction {
   }
 
   CudaGrid gridFor(long elements, int sharedBytes) throws CudaException {
-    if (elements < 0 || sharedBytes < 0) {
-      throw new IllegalArgumentException("A size is negative: " + Math.min(elements, sharedBytes));
-    }
+    Sizes.requireNonNegative(elements);
+    Sizes.requireNonNegative(sharedBytes);
     int threads = call(() -> Native.functionBestBlockSize(pointer, sharedBytes));
     if (threads == 0) {
       throw new CudaException(
@@ -111,30 +112,35 @@ public final class CudaFunction {
   }
 
   int activeBlocks(int threads, int sharedBytes) throws CudaException {
+    Sizes.requireNonNegative(threads);
+    Sizes.requireNonNegative(sharedBytes);
     return call(() -> Native.functionActiveBlocks(pointer, threads, sharedBytes));
   }
 
   /** The hot path: with reused arguments it allocates nothing. */
   void launch(CudaGrid grid, Arguments arguments) throws CudaException {
-    CudaStream stream = grid.stream;
-    CudaBuffer[] buffers = arguments.buffers();
-    int acquired = 0;
+    @Nullable Object[] buffers = arguments.buffers();
+    int held = 0;
     try (NativeObject code = module.acquire();
-        Queue queue = Queue.acquire(stream, code.gpu)) {
+        Queue queue = Queue.acquire(grid.stream, code.gpu)) {
       long[] words = check.words(arguments);
       code.usedOn(queue);
-      while (acquired < buffers.length) {
-        Resource memory = buffers[acquired].acquire();
-        acquired++;
-        if (memory.gpu != code.gpu && !memory.isVisibleTo(code.gpu)) {
-          throw check.foreignBuffer(memory.gpu, code.gpu);
+      for (int index = 0; index < buffers.length; index++) {
+        if (buffers[index] instanceof CudaBuffer buffer) {
+          Resource memory = buffer.acquire();
+          held = index + 1;
+          if (memory.gpu != code.gpu && !memory.isVisibleTo(code.gpu)) {
+            throw check.foreignBuffer(memory.gpu, code.gpu);
+          }
+          memory.usedOn(queue);
         }
-        memory.usedOn(queue);
       }
       enqueue(queue, grid, words);
     } finally {
-      while (acquired > 0) {
-        buffers[--acquired].release();
+      for (int index = 0; index < held; index++) {
+        if (buffers[index] instanceof CudaBuffer buffer) {
+          buffer.release();
+        }
       }
     }
   }
@@ -193,9 +199,6 @@ public final class CudaFunction {
   }
 
   private void run(DriverCall setter) throws CudaException {
-    NativeObject code = module.acquire();
-    try (code) {
-      setter.run();
-    }
+    var unused = call(() -> { setter.run(); return 0; });
   }
 }

@@ -26,9 +26,7 @@ public final class CudaHostBuffer implements AutoCloseable {
    * @throws CudaException if the memory can't be pinned
    */
   public CudaHostBuffer(CudaDevice device, long byteCount) throws CudaException {
-    if (byteCount < 0) {
-      throw new IllegalArgumentException("The size is negative: " + byteCount);
-    }
+    Sizes.requireNonNegative(byteCount);
     HostMemory memory = HostMemory.allocate(device.gpu(), byteCount);
     this.region = Region.whole(new Owner<>(memory, CudaHostBuffer.class), 0, byteCount);
   }

@@ -39,7 +39,7 @@ public class CudaKernel {
 
     /** Sets any number of arguments, of the types that a launch with varargs takes. */
     public Parameters(@Nullable Object... values) {
-      this.arguments = Arguments.of(values);
+      this.arguments = new Arguments(values);
     }
 
     /** Adds a {@code byte}. */
@@ -224,7 +224,7 @@ public class CudaKernel {
    * @throws CudaException naming the limit, if the grid passes one
    */
   public final void launch(CudaGrid grid, @Nullable Object... parameters) throws CudaException {
-    function.launch(grid, Arguments.of(parameters));
+    function.launch(grid, new Arguments(parameters));
   }
 
   /** {@return the same as {@link CudaFunction#getAttribute(int)}} */

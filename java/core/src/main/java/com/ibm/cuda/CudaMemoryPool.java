@@ -27,9 +27,7 @@ public final class CudaMemoryPool {
    * @throws CudaException if there is not enough memory
    */
   public CudaBuffer allocate(long byteCount, @Nullable CudaStream stream) throws CudaException {
-    if (byteCount < 0) {
-      throw new IllegalArgumentException("The size is negative: " + byteCount);
-    }
+    Sizes.requireNonNegative(byteCount);
     Trace.Span span = Trace.allocate(gpu, "pool", byteCount);
     try (Queue queue = Queue.acquire(stream, gpu)) {
       queue.refuseInCapture("Allocating from the pool");
@@ -45,9 +43,7 @@ public final class CudaMemoryPool {
    * closed buffer counts as unused once its stream has been waited for.
    */
   public void trimTo(long byteCount) throws CudaException {
-    if (byteCount < 0) {
-      throw new IllegalArgumentException("The size is negative: " + byteCount);
-    }
+    Sizes.requireNonNegative(byteCount);
     if (pointer != 0) {
       Native.poolTrim(pointer, byteCount);
     }

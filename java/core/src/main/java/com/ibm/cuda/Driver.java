@@ -21,6 +21,7 @@ final class Driver {
     Gpu[] found = new Gpu[Native.driverDeviceCount(pointer)];
     for (int ordinal = 0; ordinal < found.length; ordinal++) {
       found[ordinal] = new Gpu(ordinal, Native.driverDevice(pointer, ordinal));
+      found[ordinal].hasIndependentStreams = found.length > 1;
     }
     this.gpus = List.of(found);
   }
@@ -94,10 +95,10 @@ final class Driver {
       } catch (LinkageError | RuntimeException e) {
         return "The native library of cudajvm can't be used: " + e;
       }
-      return found.equals(NativeLibrary.VERSION)
+      return found.equals(BuildInfo.VERSION)
           ? null
           : "The native library is version %s, but the jar is version %s: use the library from this jar."
-              .formatted(found, NativeLibrary.VERSION);
+              .formatted(found, BuildInfo.VERSION);
     }
   }
 

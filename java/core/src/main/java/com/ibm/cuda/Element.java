@@ -50,6 +50,20 @@ enum Element {
     };
   }
 
+  /** Reads one element, for the sake of what that may throw. */
+  void touch(Buffer buffer, int index) {
+    var unused =
+        switch (this) {
+          case BYTE -> ((ByteBuffer) buffer).get(index);
+          case CHAR -> ((CharBuffer) buffer).get(index);
+          case SHORT -> ((ShortBuffer) buffer).get(index);
+          case INT -> ((IntBuffer) buffer).get(index);
+          case LONG -> ((LongBuffer) buffer).get(index);
+          case FLOAT -> ((FloatBuffer) buffer).get(index);
+          case DOUBLE -> ((DoubleBuffer) buffer).get(index);
+        };
+  }
+
   /** Copies elements, leaving both positions alone. */
   void copy(Buffer to, int at, Buffer from, int start, int count) {
     switch (this) {

@@ -8,9 +8,7 @@ final class ForeignMemory extends Memory {
 
   /** Checks the two ends only: one range may be made of several mappings. */
   static ForeignMemory of(Gpu gpu, long address, long bytes) throws CudaException {
-    if (bytes < 0) {
-      throw new IllegalArgumentException("The length is negative: " + bytes);
-    }
+    Sizes.requireNonNegative(bytes);
     if (bytes > 0
         && !(Native.memoryIsOn(gpu.pointer, address)
             && Native.memoryIsOn(gpu.pointer, address + bytes - 1))) {

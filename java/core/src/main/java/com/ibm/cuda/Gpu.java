@@ -21,7 +21,7 @@ final class Gpu {
   /** The devices whose memory this one has been given access to. */
   final Set<Gpu> peers = ConcurrentHashMap.newKeySet();
 
-  /** Set once the user has made a stream that may not be ordered against the default one. */
+  /** Whether a stream may not be ordered against this device's default one, as another device's. */
   volatile boolean hasIndependentStreams;
 
   final AtomicLong allocatedBytes = new AtomicLong();

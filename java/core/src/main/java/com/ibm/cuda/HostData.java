@@ -46,10 +46,7 @@ final class HostData {
 
   /** Throws if this thread may not touch the data, as when its arena is closed or confined. */
   void checkAccess() {
-    if (buffer.isDirect()) {
-      element.copy(element.view(ByteBuffer.allocate(Long.BYTES)), 0, buffer, start, 1);
-      surfaceFault();
-    }
+    element.touch(buffer, start);
   }
 
   /** Views {@code staging}, which is left as it is, for {@link #read} and {@link #write}. */
@@ -74,7 +71,7 @@ final class HostData {
    * HotSpot reports a fault in a truncated mapping only at the thread's next call into the VM, when
    * the copy might already have been called a success. Making an array of arrays is such a call.
    */
-  private void surfaceFault() {
+  void surfaceFault() {
     if (buffer.isDirect()) {
       var unused = new byte[none][none];
     }

@@ -15,9 +15,6 @@ import org.jspecify.annotations.Nullable;
  * loaders share one. Start-up runs through here, which is why there are no lambdas or streams.
  */
 final class NativeLibrary {
-  /** The version of this jar, which the native library must match. */
-  static final String VERSION = BuildInfo.VERSION;
-
   private static final String LIBRARY_PROPERTY = "cudajvm.library";
 
   /** Tells other class loaders which installed file is taken; nothing else is JVM-wide. */
@@ -71,7 +68,7 @@ final class NativeLibrary {
         throw denied(e);
       } catch (LinkageError e) {
         throw new Unavailable(
-            "The native library is not of this jar's version, " + VERSION + ": " + e, e);
+            "The native library is not of this jar's version, " + BuildInfo.VERSION + ": " + e, e);
       }
     }
   }
@@ -138,7 +135,7 @@ final class NativeLibrary {
           "The emulator for "
               + Platform.name()
               + " was not found. Add the dependency dev.cudajvm:cudajvm-emulator:"
-              + VERSION
+              + BuildInfo.VERSION
               + (NativeLibrary.class.getModule().isNamed()
                   ? " and the option --add-modules dev.cudajvm.emulator."
                   : "."));
@@ -150,7 +147,7 @@ final class NativeLibrary {
   private static byte @Nullable [] resource(String library) throws Unavailable {
     String name =
         "META-INF/native/cudajvm-"
-            + VERSION
+            + BuildInfo.VERSION
             + "/"
             + Platform.name()
             + "/"

@@ -68,7 +68,7 @@ final class NativeLibraryFolder implements AutoCloseable {
     String message = failure.getMessage() == null ? failure.toString() : failure.getMessage();
     // This is how the JVM reports that the library could not register its native methods.
     return message.startsWith("unsupported JNI version")
-        ? "the library is not of this jar's version, " + NativeLibrary.VERSION
+        ? "the library is not of this jar's version, " + BuildInfo.VERSION
         : message;
   }
 
@@ -164,7 +164,7 @@ final class NativeLibraryFolder implements AutoCloseable {
   private Path share(byte[] library) throws IOException {
     CRC32 checksum = new CRC32();
     checksum.update(library);
-    String name = SHARED_COPY + NativeLibrary.VERSION + "-" + Long.toHexString(checksum.getValue());
+    String name = SHARED_COPY + BuildInfo.VERSION + "-" + Long.toHexString(checksum.getValue());
     Path copy = folder.resolve(System.mapLibraryName(name));
     if (!holds(copy, library)) {
       try {

@@ -143,6 +143,7 @@ final class Pieces implements AutoCloseable {
   private boolean mayTouchData() {
     try {
       data.checkAccess();
+      data.surfaceFault();
       return true;
     } catch (RuntimeException confinedOrClosed) {
       // If the caller may not either, it finds that out itself.

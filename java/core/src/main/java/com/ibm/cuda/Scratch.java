@@ -11,13 +11,16 @@ final class Scratch implements AutoCloseable {
   /** Small enough to stay in a core's first cache. */
   static final int BYTES = 16 << 10;
 
+  private static final int PAGE = 4096;
   private static final int PLACES = 64;
 
   /** Each thread looks in a place of its own first, so it usually gets what is in its cache. */
   private static final AtomicReferenceArray<@Nullable Scratch> SPARE =
       new AtomicReferenceArray<>(PLACES);
 
-  final ByteBuffer bytes = ByteBuffer.allocateDirect(BYTES).order(ByteOrder.LITTLE_ENDIAN);
+  /** Aligned as the chunks are, since a copy between odd offsets in two pages can be much slower. */
+  final ByteBuffer bytes =
+      ByteBuffer.allocateDirect(BYTES + PAGE).alignedSlice(PAGE).order(ByteOrder.LITTLE_ENDIAN);
 
   /** Good until {@link #close}. Finding it on each call would cost two calls into the JVM. */
   final long address = Native.bufferAddress(bytes);
