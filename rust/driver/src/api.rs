@@ -43,6 +43,16 @@ pub(crate) fn text_output<const N: usize>(
     Ok(text_before_zero(&buffer))
 }
 
+/// Copies text that a library owns.
+///
+/// # Safety
+/// `text` must be null or point at zero-terminated text.
+pub(crate) unsafe fn copy_text(text: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for every pointer but null.
+    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
+    Some(text.to_string_lossy().into_owned())
+}
+
 pub(crate) fn text_before_zero(buffer: &[u8]) -> String {
     let text = CStr::from_bytes_until_nul(buffer).map_or(buffer, CStr::to_bytes);
     String::from_utf8_lossy(text).into_owned()

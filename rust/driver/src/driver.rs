@@ -1,15 +1,14 @@
 //! Finding, loading and starting a driver.
 
-use std::error::Error as _;
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int};
 use std::fmt::Display;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cudajvm_ptx::Isa;
 use libloading::Library;
 
-use crate::api::{Api, Call, Failure, output, text_before_zero};
-use crate::error::Version;
+use crate::api::{Api, Call, Failure, copy_text, output, text_before_zero};
+use crate::error::{Version, root_cause};
 use crate::{Device, Error, Status};
 
 const OLDEST_VERSION: u32 = 12000;
@@ -170,7 +169,7 @@ impl Driver {
     /// The driver's own description of a result.
     pub fn result_text(&self, status: Status) -> Option<String> {
         // SAFETY: the one pointer is an output, and receives static text.
-        unsafe { static_text(output(|text| self.api.cuGetErrorString(status.0, text))) }
+        unsafe { copy_text(output(|text| self.api.cuGetErrorString(status.0, text)).ok()?) }
     }
 
     /// Puts a failure into words. Call it before this thread makes another driver call, since the
@@ -198,7 +197,9 @@ impl Driver {
             .ok()
             .filter(|text| !text.is_empty());
         // SAFETY: the one pointer is an output, and receives static text.
-        let name = unsafe { static_text(output(|name| self.api.cuGetErrorName(status.0, name))) };
+        let name = unsafe {
+            copy_text(output(|name| self.api.cuGetErrorName(status.0, name)).unwrap_or_default())
+        };
         let name = name.as_deref().unwrap_or("an unknown result");
         let text = self
             .result_text(status)
@@ -213,29 +214,14 @@ impl Driver {
     }
 }
 
-/// Copies text that the driver owns.
-///
-/// # Safety
-/// A successful `pointer` must be null or point at zero-terminated text.
-pub(crate) unsafe fn static_text(pointer: Call<*const c_char>) -> Option<String> {
-    let pointer = pointer.ok().filter(|pointer| !pointer.is_null())?;
-    // SAFETY: not null, so it is text by the caller's word.
-    Some(
-        unsafe { CStr::from_ptr(pointer) }
-            .to_string_lossy()
-            .into_owned(),
-    )
-}
-
 fn find(path: Option<&str>) -> Result<(&str, Library), String> {
     // SAFETY: a driver's initialisers have no preconditions.
     let open = |name| unsafe { Library::new(name) }.map(|library| (name, library));
-    let cause = |error: libloading::Error| error.source().unwrap_or(&error).to_string();
     if let Some(path) = path {
         return open(path).map_err(|error| {
             format!(
                 "The driver named by cudajvm.driver, {path}, can't be loaded: {}.",
-                cause(error)
+                root_cause(&error)
             )
         });
     }
@@ -245,7 +231,7 @@ fn find(path: Option<&str>) -> Result<(&str, Library), String> {
                 "No NVIDIA driver is installed: {} can't be loaded ({}). Install the driver, or \
                  test without a GPU by adding cudajvm-emulator and -Dcudajvm.driver=emulator.",
                 NAMES[0],
-                cause(error)
+                root_cause(&error)
             )
         })
     })

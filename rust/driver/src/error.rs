@@ -38,6 +38,8 @@ statuses! {
     INVALID_HANDLE = CUDA_ERROR_INVALID_HANDLE,
     NOT_FOUND = CUDA_ERROR_NOT_FOUND,
     NOT_READY = CUDA_ERROR_NOT_READY,
+    LAUNCH_OUT_OF_RESOURCES = CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+    INVALID_CLUSTER_SIZE = CUDA_ERROR_INVALID_CLUSTER_SIZE,
     ILLEGAL_ADDRESS = CUDA_ERROR_ILLEGAL_ADDRESS,
     LAUNCH_TIMEOUT = CUDA_ERROR_LAUNCH_TIMEOUT,
     ASSERT = CUDA_ERROR_ASSERT,
@@ -149,13 +151,13 @@ impl Error {
 
     /// Adds a sentence, if there is one.
     #[must_use]
-    pub fn and_maybe(self, sentence: Option<impl Display>) -> Self {
+    pub(crate) fn and_maybe(self, sentence: Option<impl Display>) -> Self {
         sentence.into_iter().fold(self, Self::and)
     }
 
     /// Ends the message with a compiler's log, unless that is empty.
     #[must_use]
-    pub fn with_log(mut self, log: &str) -> Self {
+    pub(crate) fn with_log(mut self, log: &str) -> Self {
         let log = log.trim();
         if !log.is_empty() && !self.message.to_lowercase().contains(&log.to_lowercase()) {
             self.message.push_str("\nLog:\n");
@@ -177,6 +179,11 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The words of the innermost error, where libraries keep the system's own.
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
 
 /// Prints a driver version as people know it: 12040 is `12.4`.
 pub(crate) struct Version(pub u32);

@@ -26,7 +26,12 @@ impl DeviceMemory {
     pub fn new(device: &'static Device, bytes: usize) -> Result<Self> {
         device
             .enter(
-                format_args!("Allocating {bytes} bytes on device {}", device.ordinal()),
+                // Signed, so that a negative size from Java reads as one.
+                format_args!(
+                    "Allocating {} bytes on device {}",
+                    bytes.cast_signed(),
+                    device.ordinal()
+                ),
                 |api| {
                     // SAFETY: the one pointer is an output.
                     Owned::create(device, |address| unsafe {

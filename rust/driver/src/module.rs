@@ -8,8 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use cudajvm_ptx::{Signature, mangled_matches};
 use cudarc::driver::sys::CUmodule;
 
-use crate::api::{Api, Call, output};
-use crate::driver::static_text;
+use crate::api::{Api, Call, copy_text, output};
 use crate::function::parameters_from_driver;
 use crate::jit::{JitArrays, Prepared, unknown_target};
 use crate::owned::Owned;
@@ -91,7 +90,7 @@ impl Module {
                 }
                 let signature = |function| {
                     let name = output(|name| api.cuFuncGetName(name, function))?;
-                    let name = static_text(Ok(name)).unwrap_or_default();
+                    let name = copy_text(name).unwrap_or_default();
                     // A listed function may not be loaded yet; looking it up loads it.
                     let text = CString::new(name.as_str()).unwrap_or_default();
                     let function = output(|found| {

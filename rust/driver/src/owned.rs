@@ -51,7 +51,8 @@ pub(crate) struct Owned<H: Handle> {
 
 // SAFETY: a driver handle belongs to a context, not to a thread, and every call binds that context.
 unsafe impl<H: Handle> Send for Owned<H> {}
-// SAFETY: the driver locks its objects, except linkers and graphs, whose owners keep a mutex.
+// SAFETY: the driver locks its objects, except linkers, which stay on one thread, and graphs,
+// whose owners keep a mutex.
 unsafe impl<H: Handle> Sync for Owned<H> {}
 
 impl<H: Handle> Owned<H> {

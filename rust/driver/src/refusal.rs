@@ -18,6 +18,12 @@ use crate::{Error, Function, Result, Shape, Status};
 const PORTABLE_CLUSTER_BLOCKS: i128 = 8;
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
+const SHAPE_REFUSALS: [Status; 3] = [
+    Status::INVALID_VALUE,
+    Status::LAUNCH_OUT_OF_RESOURCES,
+    Status::INVALID_CLUSTER_SIZE,
+];
+
 /// A limit that was passed, in words.
 type Finding = Result<Option<String>>;
 
@@ -38,12 +44,13 @@ impl Function {
             .iter()
             .find_map(|check| check(self, shape).ok().flatten());
         let ([x, y, z], [a, b, c]) = (shape.grid, shape.block);
-        error.and(finding.unwrap_or_else(|| {
+        let blames_shape = SHAPE_REFUSALS.contains(&error.status());
+        error.and_maybe(finding.or_else(|| blames_shape.then(|| {
             format!(
                 "the grid was {x} x {y} x {z} blocks of {a} x {b} x {c} threads, within the device's \
                  limits; a kernel that declares .reqntid or a cluster size must be given exactly that"
             )
-        }))
+        })))
     }
 
     pub(crate) fn attribute_refusal(&self, attribute: i32, value: i32) -> Option<String> {
@@ -151,9 +158,10 @@ impl Function {
             return Ok(None);
         };
         if self.device.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)? == 0 {
-            return Ok(Some(
-                "this device has no clusters: they need a GPU of class sm_90 or later".into(),
-            ));
+            let is_old = self.device.capability()?.major < 9;
+            return Ok(is_old.then(|| {
+                "this device has no clusters: they need a GPU of class sm_90 or later".into()
+            }));
         }
         for ((size, blocks), axis) in cluster.into_iter().zip(shape.grid).zip(AXES) {
             if size < 1 || blocks % size != 0 {

@@ -3,13 +3,14 @@
 //! NVML is separate from CUDA: it makes no context, and it numbers devices in its own way whatever
 //! `CUDA_VISIBLE_DEVICES` says, so devices are found by UUID.
 
-use std::error::Error;
 use std::ffi::OsStr;
 use std::sync::OnceLock;
 
 use nvml_wrapper::Nvml;
 use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 use nvml_wrapper::error::NvmlError;
+
+use crate::error::root_cause;
 
 /// The name without a version exists only where development packages are installed.
 const LIBRARY: &str = if cfg!(windows) {
@@ -97,10 +98,6 @@ impl Monitor {
             memory_megahertz: device.clock_info(Clock::Memory).ok(),
         })
     }
-}
-
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 #[cfg(test)]

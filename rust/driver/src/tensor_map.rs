@@ -67,7 +67,7 @@ impl Device {
         encoded
             .map(|()| map.opaque)
             .map_err(|error| match error.status() {
-                Status::NOT_SUPPORTED => {
+                Status::NOT_SUPPORTED if self.capability().is_ok_and(|class| class.major < 9) => {
                     error.and("tensor maps need a GPU of class sm_90 or later")
                 }
                 _ => error,

@@ -1,7 +1,7 @@
 //! Entry points for compiling CUDA C++.
 
 use cudajvm_driver::compiler::{
-    CompileError, Compiler, Goal, Kind, Output, Program, Settings, decode_source,
+    CompileError, Compiler, Goal, Kind, Output, Program, Settings, decode_source, unify_line_ends,
 };
 use cudajvm_driver::{Device, Error};
 use cudajvm_ptx::{Capability, Target};
@@ -24,8 +24,7 @@ natives! {
 
     fn compilerFind(library: Option<String>, cache_folder: Option<String>, cache_bytes: u64, numbers: Vec<u32>) -> Vec<String> {
         let found = compiler(library, cache_folder, cache_bytes).installation(goal(&numbers))?;
-        let head = [found.to_string(), found.path.display().to_string(), found.version.number().to_string()];
-        Ok(head.into_iter().chain(found.classes.iter().map(Capability::to_string)).collect())
+        Ok(vec![found.to_string(), found.path.display().to_string(), found.version.number().to_string()])
     }
 
     fn programCompile(
@@ -34,7 +33,8 @@ natives! {
         options: Vec<String>, name_expressions: Vec<String>,
     ) -> Output {
         let goal = goal(&numbers).expect("a compilation has a goal");
-        let headers = header_names.into_iter().zip(header_texts).collect();
+        let source = unify_line_ends(&source);
+        let headers = header_names.into_iter().zip(header_texts.iter().map(|text| unify_line_ends(text))).collect();
         let program = Program { name, source, headers, options, name_expressions };
         Ok(compiler(library, cache_folder, cache_bytes).compile(&program, goal)?)
     }

@@ -48,10 +48,7 @@ fn tables() -> [(&'static str, Vec<Native>); 3] {
 }
 
 fn register(env: &mut Env<'_>) -> jni::errors::Result<()> {
-    for (class, natives) in tables()
-        .into_iter()
-        .filter(|(_, natives)| !natives.is_empty())
-    {
+    for (class, natives) in tables() {
         let class = env.find_class(JNIString::new(class))?;
         for native in natives {
             let (name, descriptor) = (

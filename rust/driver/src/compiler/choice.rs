@@ -105,10 +105,7 @@ impl Goal {
 
 /// NVRTC lists only classes. One that is newer than our table gets its plain target alone.
 fn targets_of(classes: &[Capability]) -> Vec<Target> {
-    let plain = classes.iter().map(|&capability| Target {
-        capability,
-        variant: Variant::Plain,
-    });
+    let plain = classes.iter().copied().map(Target::plain);
     let specific = Target::known()
         .iter()
         .filter(|target| target.variant != Variant::Plain && classes.contains(&target.capability));

@@ -16,6 +16,9 @@ pub fn includes(text: &str) -> impl Iterator<Item = Include<'_>> {
         let (before, after) = (&text[..at], &text[at + word.len()..]);
         let after = skip_blanks(after.strip_prefix("_next").unwrap_or(after));
         if before.ends_with("__has_") {
+            if after.starts_with("/*") {
+                return Some(Include::Computed);
+            }
             let operand = skip_blanks(after.strip_prefix('(')?);
             return Some(header_name(operand).unwrap_or(Include::Computed));
         }
@@ -33,15 +36,15 @@ pub fn includes(text: &str) -> impl Iterator<Item = Include<'_>> {
     })
 }
 
-fn skip_blanks(mut text: &str) -> &str {
+/// Gives up at a comment that ends out of reach, so that many of them cost linear time.
+fn skip_blanks(whole: &str) -> &str {
+    let reach = within_reach(whole);
+    let mut text = reach;
     loop {
         text = text.trim_start_matches([' ', '\t']);
-        match text
-            .strip_prefix("/*")
-            .and_then(|comment| within_reach(comment).find("*/"))
-        {
+        match text.strip_prefix("/*").and_then(|rest| rest.find("*/")) {
             Some(length) => text = &text[length + "/**/".len()..],
-            None => return text,
+            None => return &whole[reach.len() - text.len()..],
         }
     }
 }
@@ -63,6 +66,13 @@ fn within_reach(text: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_behind_too_many_comments_is_not_followed() {
+        let behind = |count| format!("#include{}<a.h>", "/**/".repeat(count));
+        assert_eq!(includes(&behind(3)).next(), Some(Include::Angled("a.h")));
+        assert_eq!(includes(&behind(2000)).next(), Some(Include::Computed));
+    }
 
     #[test]
     fn prose_is_no_directive() {

@@ -25,7 +25,7 @@ pub use error::CompileError;
 use includes::Headers;
 pub use installation::{Installation, Version};
 use nvrtc::Nvrtc;
-pub use program::{Code, MAX_SOURCE_BYTES, Program, decode_source};
+pub use program::{Code, Program, decode_source, unify_line_ends};
 use record::{Key, KeyBuilder};
 use search::Search;
 

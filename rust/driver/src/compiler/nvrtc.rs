@@ -1,7 +1,6 @@
 //! The NVRTC library itself: loading it and calling it. All of the compiler's foreign calls are here.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -14,6 +13,8 @@ use super::choice::Kind;
 use super::installation::{Version, identify};
 use super::program::{Code, Program};
 use super::record::Key;
+use crate::api::copy_text;
+use crate::error::root_cause;
 
 /// The compiler recurses on templates and long expressions, far deeper than a Java thread allows.
 const STACK_BYTES: usize = 256 << 20;
@@ -117,10 +118,7 @@ impl Api {
         let mut numbers = vec![0; count as usize];
         // SAFETY: it writes as many integers as the library has just announced.
         self.check(unsafe { (self.classes)(numbers.as_mut_ptr()) })?;
-        let classes = numbers.iter().map(|number| Capability {
-            major: number / 10,
-            minor: number % 10,
-        });
+        let classes = numbers.iter().map(|&number| Capability::from_class(number));
         Ok((Version { major, minor }, classes.collect()))
     }
 }
@@ -235,16 +233,8 @@ fn builtins_name(Version { major, minor }: Version) -> String {
 fn open(path: &Path) -> Result<&'static Library, String> {
     // SAFETY: this runs the initialisers of a library that the user installed or named as NVRTC.
     let library = unsafe { Library::new(path) };
-    let library = library.map_err(|error| error.source().unwrap_or(&error).to_string())?;
+    let library = library.map_err(|error| root_cause(&error))?;
     Ok(Box::leak(Box::new(library)))
-}
-
-/// # Safety
-/// `text` must be null or point to a terminated string.
-unsafe fn copy_text(text: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for every pointer but null.
-    let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })?;
-    Some(text.to_string_lossy().into_owned())
 }
 
 /// C's `const char *[]`, with the strings that it points into.

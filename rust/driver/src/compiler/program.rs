@@ -7,7 +7,7 @@ use super::error::CompileError;
 use super::record::{self, KeyBuilder};
 
 /// The most text that a source and its headers may hold together.
-pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+pub(super) const MAX_SOURCE_BYTES: usize = 64 << 20;
 
 /// A translation unit of CUDA C++.
 #[derive(Clone, Debug, Default)]
@@ -35,10 +35,13 @@ pub struct Code {
     pub lowered_names: Vec<String>,
 }
 
-/// The text of a source file: UTF-8, or what its byte-order mark says. NVRTC does not end a line
-/// at a lone carriage return, so one comment would swallow the rest of such a file.
+/// The text of a source file: UTF-8, or what its byte-order mark says.
 pub fn decode_source(bytes: &[u8]) -> String {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    unify_line_ends(&encoding_rs::UTF_8.decode(bytes).0)
+}
+
+/// NVRTC does not end a line at a lone carriage return, so one comment would swallow the rest.
+pub fn unify_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 

@@ -83,9 +83,11 @@ impl Call {
         linker.compiler.check_linker_options(options)?;
         let Input { kind, data, name } = input;
         let text = report.record(|info_log| {
-            let text = linker
-                .read_input(kind, data)
-                .map_err(|error| error.code.because(format!("{name}: {}", error.explanation)))?;
+            let text = linker.read_input(kind, data).map_err(|error| {
+                error
+                    .code
+                    .because(format!("in {name}: {}", error.explanation))
+            })?;
             if linker.verbose || options.verbose {
                 *info_log += &format!("info: {name}: {} lines of PTX\n", text.lines().count());
             }

@@ -67,7 +67,11 @@ impl Call {
         });
         let (code, functions) = loaded?;
         call.state.context(device)?;
-        if call.used_bytes(device) > call.state.settings.memory_bytes.max(used_before) {
+        let room = call.state.settings.memory_bytes.max(used_before);
+        if call.used_bytes(device) > room {
+            call.state.empty_pools(device);
+        }
+        if call.used_bytes(device) > room {
             return Err(Code::OUT_OF_MEMORY.because("the module's variables do not fit the device"));
         }
 

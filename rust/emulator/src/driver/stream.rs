@@ -86,11 +86,6 @@ impl State {
         Ok(queue)
     }
 
-    pub(super) fn legacy_queue(&mut self, device: usize) -> Result<Queue> {
-        let stream = self.context(device)?.legacy_stream;
-        self.queue(stream)
-    }
-
     /// The tasks that must finish for the stream to be idle.
     fn outstanding(&mut self, queue: Queue) -> Result<Vec<Ticket>> {
         self.refuse_in_capture(queue, "waiting for a stream, or querying it,")?;
@@ -255,12 +250,6 @@ impl Call {
         driver
             .scheduler
             .take_turn(ticket, || health.check().map(|()| work()))
-    }
-
-    /// Makes the later work of `second` follow the earlier work of `first`.
-    pub(super) fn order(&mut self, first: Queue, second: Queue) -> Result<()> {
-        let point = self.submit(first, None, Work::Join)?;
-        self.submit(second, Some(point), Work::Join).map(drop)
     }
 
     /// Appends a task to the stream. It also follows `after`.

@@ -78,32 +78,6 @@ impl Call {
         self.copy_async(to.0, from.0, len, stream)
     }
 
-    /// Queues a copy that is ordered on the legacy streams of the current context and both ends.
-    pub fn copy_peer(mut self, to: (u64, Handle), from: (u64, Handle), len: usize) -> Result<()> {
-        let devices = self.peer_devices([to.1, from.1])?;
-        let Some(queue) = self.begin_transfer(Handle::NULL, &[to.0, from.0], len)? else {
-            return Ok(());
-        };
-        let mut others = Vec::new();
-        for device in devices.into_iter().filter(|&device| device != queue.device) {
-            others.push(self.state.legacy_queue(device)?);
-        }
-        others
-            .iter()
-            .try_for_each(|&other| self.order(other, queue))?;
-        self.enqueue(
-            queue,
-            Operation::Copy {
-                to: to.0,
-                from: from.0,
-                len,
-            },
-        )?;
-        others
-            .iter()
-            .try_for_each(|&other| self.order(queue, other))
-    }
-
     fn peer_devices(&mut self, contexts: [Handle; 2]) -> Result<[usize; 2]> {
         let [to, from] = contexts.map(|context| {
             let device = self.state.device_of_context(context)?;

@@ -108,10 +108,6 @@ exports! {
         call()?.copy_async(to, from, len, stream)
     }
 
-    fn cuMemcpyPeer(to: u64, to_context: Handle, from: u64, from_context: Handle, len: usize) {
-        call()?.copy_peer((to, to_context), (from, from_context), len)
-    }
-
     fn cuMemcpyPeerAsync(
         to: u64, to_context: Handle, from: u64, from_context: Handle, len: usize, stream: Handle,
     ) {

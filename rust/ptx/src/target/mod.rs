@@ -24,7 +24,7 @@ impl Capability {
     }
 
     /// From the number in an `sm_` name.
-    pub(crate) const fn from_class(class: u32) -> Capability {
+    pub const fn from_class(class: u32) -> Capability {
         Capability::new(class / 10, class % 10)
     }
 
@@ -47,7 +47,12 @@ impl Capability {
 
 impl fmt::Display for Capability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sm_{}{}", self.major, self.minor)
+        let Capability { major, minor } = self;
+        if *minor > 9 {
+            write!(f, "{major}.{minor}")
+        } else {
+            write!(f, "sm_{major}{minor}")
+        }
     }
 }
 

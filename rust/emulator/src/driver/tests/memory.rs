@@ -118,23 +118,6 @@ fn frees_wait_for_the_work_that_may_use_the_memory() {
 }
 
 #[test]
-fn a_peer_copy_is_ordered_on_both_devices() {
-    let gpu = Gpu::with(&[("devices", "sm_90,sm_90")]);
-    let source = (gpu.word(), gpu.select(0));
-    let gate = gpu.gate(LEGACY);
-    gpu.set(source.0, 1, LEGACY).unwrap();
-    let context = gpu.select(1);
-    let target = (gpu.word(), context);
-    gpu.call().copy_peer(target, source, 4).unwrap();
-    gpu.select(0);
-    gpu.set(source.0, 2, LEGACY).unwrap();
-
-    gpu.select(1);
-    gpu.assert_waits_for(gate, Call::synchronize_context);
-    assert_eq!(gpu.get(target.0, LEGACY), 1);
-}
-
-#[test]
 fn a_pool_keeps_memory_up_to_its_threshold() {
     let gpu = Gpu::new();
     let (pool, stream) = (gpu.pool(64 * MIB), gpu.free_stream());

@@ -5,6 +5,7 @@ import com.ibm.cuda.CudaDevice;
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaHostBuffer;
 import com.ibm.cuda.CudaStream;
+import java.nio.IntBuffer;
 import java.util.concurrent.CompletableFuture;
 
 /** Queues a fill and a download into pinned memory, and takes the result from a future. */
@@ -18,10 +19,11 @@ public final class AsyncDownload {
     try (var stream = new CudaStream(device);
         var values = new CudaBuffer(device, (long) count * Integer.BYTES);
         var host = new CudaHostBuffer(device, values.getLength())) {
+      IntBuffer results = host.asIntBuffer();
       values.fillIntAsync(7, count, stream);
       values.copyToAsync(host, stream);
       CompletableFuture<Integer> last =
-          stream.completion().thenApply(done -> host.asIntBuffer().get(count - 1));
+          stream.completion().thenApply(done -> results.get(count - 1));
       // Nothing has blocked so far, and no thread is waiting for the device.
       System.out.println("last = " + last.join());
     }

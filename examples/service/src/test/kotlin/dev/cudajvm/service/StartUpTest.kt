@@ -37,7 +37,7 @@ class StartUpTest {
 
             assertThat(gpus.map { it.computeCapability }).containsExactly("sm_80", "sm_120")
             for (gpu in gpus) {
-                val tags = """{device="${gpu.id}",model="${gpu.name}",uuid="${gpu.uuid}"}"""
+                val tags = """{device="${gpu.deviceId}",model="${gpu.name}",uuid="${gpu.uuid}"}"""
                 assertThat(service.metrics(tags))
                     .containsEntry("cuda_memory_total_bytes", gpu.totalMemoryBytes.toDouble())
                     .doesNotContainKey("cuda_temperature_celsius")

@@ -147,12 +147,6 @@ public abstract class WorkspaceConventions implements Plugin<Project> {
                   .put(
                       "CUDAJVM_EMULATOR_LIBRARY",
                       project.provider(() -> new File(emulator.getSingleFile(), library)));
-              test.getPaths().put("CUDAJVM_CORE_CLASSES", project.provider(classes::getSingleFile));
-              String nvrtc = Workspace.libraryProperties(project).get().get("cudajvm.nvrtc");
-              if (nvrtc != null) {
-                test.getPaths().put("CUDAJVM_NVRTC", new File(nvrtc));
-                test.getInputs().property("nvrtc", nvrtc);
-              }
             });
   }
 

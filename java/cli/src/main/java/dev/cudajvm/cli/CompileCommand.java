@@ -83,7 +83,7 @@ final class CompileCommand extends Subcommand {
   private List<String> nameExpressions = new ArrayList<>();
 
   @Override
-  Exit run() throws Failure, CudaException {
+  void run() throws Failure, CudaException {
     Format wanted = outputFormat();
     byte[] image;
     try {
@@ -106,10 +106,12 @@ final class CompileCommand extends Subcommand {
     } catch (IOException e) {
       throw Failure.ofFile("write", output, e);
     }
-    return Exit.OK;
   }
 
   private Format outputFormat() throws Failure {
+    if (format != null && Format.ofExtension(output).orElse(format) != format) {
+      throw new Failure(Exit.USAGE, "--format contradicts the ending of " + output);
+    }
     return Optional.ofNullable(format)
         .or(() -> Format.ofExtension(output))
         .orElseThrow(

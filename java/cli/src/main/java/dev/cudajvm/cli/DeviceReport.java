@@ -11,14 +11,18 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** One device, in the shape of its JSON. Making one takes no context and no GPU memory. */
+/**
+ * One device, in the shape of its JSON, which is also Kotlin's. Making one takes no context and no
+ * GPU memory.
+ */
 record DeviceReport(
-    int index,
+    int deviceId,
     String name,
-    String arch,
     String uuid,
     String pciBusId,
-    int multiprocessors,
+    String computeCapability,
+    long totalMemoryBytes,
+    int multiprocessorCount,
     Status status,
     @Nullable Map<CudaDeviceAttribute, Integer> attributes) {
 
@@ -56,9 +60,10 @@ record DeviceReport(
     return new DeviceReport(
         device.getDeviceId(),
         device.getName(),
-        device.getComputeCapability().toString(),
-        "GPU-" + device.getUuid(),
+        device.getUuid().toString(),
         device.getPciBusId(),
+        device.getComputeCapability().toString(),
+        device.getTotalMemory(),
         device.getAttribute(CudaDeviceAttribute.MULTIPROCESSOR_COUNT),
         Status.of(device.getStatus()),
         withAttributes ? new TreeMap<>(device.getAttributes()) : null);

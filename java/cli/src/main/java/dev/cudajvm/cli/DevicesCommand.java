@@ -28,7 +28,7 @@ final class DevicesCommand extends Subcommand {
       String cudaVersion, String ptxVersion, boolean emulated, List<DeviceReport> devices) {}
 
   @Override
-  Exit run() throws Failure, CudaException {
+  void run() throws Failure, CudaException {
     List<DeviceReport> devices = new ArrayList<>();
     for (CudaDevice device : requireDevices()) {
       devices.add(DeviceReport.of(device, all));
@@ -36,16 +36,15 @@ final class DevicesCommand extends Subcommand {
     if (json) {
       String cudaVersion = Versions.format(Cuda.getDriverVersion());
       printJson(new Report(cudaVersion, Cuda.getPtxVersion(), Cuda.isEmulated(), devices));
-      return Exit.OK;
+      return;
     }
     printSummary(devices);
     for (DeviceReport device : devices) {
       if (device.attributes() != null) {
-        out().printf(Locale.ROOT, "%nDevice %d: %s%n", device.index(), device.name());
+        out().printf(Locale.ROOT, "%nDevice %d: %s%n", device.deviceId(), device.name());
         printAttributes(device.attributes());
       }
     }
-    return Exit.OK;
   }
 
   private void printSummary(List<DeviceReport> devices) {
@@ -56,17 +55,20 @@ final class DevicesCommand extends Subcommand {
     for (DeviceReport device : devices) {
       DeviceReport.Status status = device.status();
       table.add(
-          device.index(),
+          device.deviceId(),
           device.name(),
-          device.arch(),
-          device.multiprocessors(),
+          device.computeCapability(),
+          device.multiprocessorCount(),
           figure(status.usedMemoryBytes(), MEBIBYTE, " MiB"),
-          figure(status.totalMemoryBytes(), MEBIBYTE, " MiB"),
+          figure(
+              Objects.requireNonNullElse(status.totalMemoryBytes(), device.totalMemoryBytes()),
+              MEBIBYTE,
+              " MiB"),
           figure(status.gpuUtilizationPercent(), 1, "%"),
           figure(status.temperatureCelsius(), 1, " C"),
           figure(status.powerWatts(), 1, " W"),
           figure(status.smClockMegahertz(), 1, " MHz"),
-          device.uuid());
+          "GPU-" + device.uuid());
     }
     table.print(out());
     devices.stream()

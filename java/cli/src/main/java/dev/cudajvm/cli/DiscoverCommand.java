@@ -11,10 +11,9 @@ final class DiscoverCommand extends Subcommand {
   record Resource(String name, List<String> addresses) {}
 
   @Override
-  Exit run() throws Failure, CudaException {
+  void run() throws Failure, CudaException {
     List<String> addresses =
         requireDevices().stream().map(device -> Integer.toString(device.getDeviceId())).toList();
     out().println(new Gson().toJson(new Resource("gpu", addresses)));
-    return Exit.OK;
   }
 }

@@ -3,6 +3,7 @@ package dev.cudajvm.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,7 +20,7 @@ final class DoctorCommand extends Subcommand {
   private boolean json;
 
   @Override
-  Exit run() throws Failure {
+  void run() throws Failure {
     String jvm =
         "%s %s, %s %s"
             .formatted(
@@ -36,19 +37,18 @@ final class DoctorCommand extends Subcommand {
       findings.addAll(Examination.findings());
     }
     if (json) {
-      printJson(findings);
+      printJson(Map.of("checks", findings));
     } else {
       findings.forEach(this::print);
     }
-    List<String> failed = findings.stream().filter(Finding::failed).map(Finding::check).toList();
+    List<String> failed = findings.stream().filter(Finding::failed).map(Finding::label).toList();
     if (!failed.isEmpty()) {
       throw new Failure(Exit.FAILED, "Failed: " + String.join(", ", failed));
     }
-    return Exit.OK;
   }
 
   private void print(Finding finding) {
-    String label = String.format(Locale.ROOT, "%-8s %-15s ", finding.result(), finding.check());
+    String label = String.format(Locale.ROOT, "%-8s %-15s ", finding.result(), finding.label());
     out().println(label + finding.detail().indent(label.length()).strip());
   }
 }

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** The checks of {@code doctor} that use the library, whose messages carry the remedies. */
@@ -105,23 +106,23 @@ final class Examination {
   }
 
   private void checkDevice(CudaDevice device) {
-    String number = " " + device.getDeviceId();
-    String check = "Device" + number;
+    Consumer<Finding> report = finding -> findings.add(finding.on(device.getDeviceId()));
+    String check = "Device";
     try {
-      findings.add(Finding.ok(check, device.getName() + ", " + device.getComputeCapability()));
+      report.accept(Finding.ok(check, device.getName() + ", " + device.getComputeCapability()));
       device
           .getStatus()
           .getUnavailableReason()
-          .ifPresent(reason -> findings.add(Finding.warning("Live status" + number, reason)));
-      check = "Test kernel" + number;
-      findings.add(
+          .ifPresent(reason -> report.accept(Finding.warning("Live status", reason)));
+      check = "Test kernel";
+      report.accept(
           squaresCorrectly(device)
               ? Finding.ok(check, "squared " + THREADS + " numbers")
               : Finding.failure(
                   check, "Wrong results. Look for hardware errors in nvidia-smi -q."));
     } catch (CudaException e) {
       String remedy = "See in nvidia-smi whether the GPU is full, in exclusive use or at fault.";
-      findings.add(Finding.failure(check, e.getMessage() + "\n" + remedy));
+      report.accept(Finding.failure(check, e.getMessage() + "\n" + remedy));
     }
   }
 

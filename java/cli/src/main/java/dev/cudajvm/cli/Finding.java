@@ -1,20 +1,30 @@
 package dev.cudajvm.cli;
 
+import org.jspecify.annotations.Nullable;
+
 /** The outcome of one of {@code doctor}'s checks, in the shape of its JSON. */
-record Finding(String check, String result, String detail) {
+record Finding(String check, @Nullable Integer deviceId, String result, String detail) {
   private static final String FAILED = "failed";
 
   static Finding ok(String check, String detail) {
-    return new Finding(check, "ok", detail);
+    return new Finding(check, null, "ok", detail);
   }
 
   /** For something optional that is missing. */
   static Finding warning(String check, String causeAndRemedy) {
-    return new Finding(check, "warning", causeAndRemedy);
+    return new Finding(check, null, "warning", causeAndRemedy);
   }
 
   static Finding failure(String check, String causeAndRemedy) {
-    return new Finding(check, FAILED, causeAndRemedy);
+    return new Finding(check, null, FAILED, causeAndRemedy);
+  }
+
+  Finding on(int device) {
+    return new Finding(check, device, result, detail);
+  }
+
+  String label() {
+    return deviceId == null ? check : check + " " + deviceId;
   }
 
   boolean failed() {

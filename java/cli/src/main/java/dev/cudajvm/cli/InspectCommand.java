@@ -42,11 +42,17 @@ final class InspectCommand extends Subcommand {
   @Option(names = "--json", description = "Print JSON.")
   private boolean json;
 
-  record Kernel(String name, List<String> parameters) {}
+  record Kernel(String name, List<String> parameterTypes) {}
 
-  record Verdict(String arch, @Nullable Integer device, boolean loads, @Nullable String reason) {
+  record Verdict(
+      String computeCapability,
+      @Nullable Integer deviceId,
+      boolean loads,
+      @Nullable String reason) {
     String subject() {
-      return device == null ? arch : "device " + device + " (" + arch + ")";
+      return deviceId == null
+          ? computeCapability
+          : "device " + deviceId + " (" + computeCapability + ")";
     }
   }
 
@@ -59,7 +65,7 @@ final class InspectCommand extends Subcommand {
       List<Verdict> checks) {}
 
   @Override
-  Exit run() throws Failure, CudaException {
+  void run() throws Failure, CudaException {
     List<ComputeCapability> wanted = parseTargets();
     Report report;
     try {
@@ -78,7 +84,6 @@ final class InspectCommand extends Subcommand {
     if (!misses.isEmpty()) {
       throw new Failure(Exit.FAILED, file + " will not load on " + String.join(", ", misses));
     }
-    return Exit.OK;
   }
 
   private List<ComputeCapability> parseTargets() throws Failure {
@@ -156,7 +161,7 @@ final class InspectCommand extends Subcommand {
     out().println("Targets:     " + String.join(", ", report.targets()));
     out().println(report.kernels().isEmpty() ? "Kernels:     none could be read" : "Kernels:");
     for (Kernel kernel : report.kernels()) {
-      out().println("  " + kernel.name() + "(" + String.join(", ", kernel.parameters()) + ")");
+      out().println("  " + kernel.name() + "(" + String.join(", ", kernel.parameterTypes()) + ")");
     }
     for (Verdict check : report.checks()) {
       out()

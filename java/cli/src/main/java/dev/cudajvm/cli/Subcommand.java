@@ -19,11 +19,12 @@ abstract class Subcommand implements Callable<Integer> {
   private CommandSpec spec;
 
   /** Does the command's work. */
-  abstract Exit run() throws Failure, CudaException;
+  abstract void run() throws Failure, CudaException;
 
   @Override
   public final Integer call() throws Failure, CudaException {
-    return run().code;
+    run();
+    return Exit.OK.code;
   }
 
   final PrintWriter out() {
@@ -41,7 +42,7 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /** Returns at least one device, or fails with the reason that there is none. */
-  static List<CudaDevice> requireDevices() throws Failure, CudaException {
+  static List<CudaDevice> requireDevices() throws Failure {
     Optional<String> reason = Cuda.getUnavailableReason();
     if (reason.isPresent()) {
       throw new Failure(Exit.UNAVAILABLE, reason.get());

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -34,7 +35,7 @@ final class TargetsCommand extends Subcommand {
       List<Integer> cubinRunsOn) {}
 
   @Override
-  Exit run() throws CudaException {
+  void run() throws CudaException {
     List<ComputeCapability> local = new ArrayList<>();
     for (CudaDevice device : Cuda.getDevices()) {
       local.add(device.getComputeCapability());
@@ -42,16 +43,15 @@ final class TargetsCommand extends Subcommand {
     List<Row> rows =
         Arrays.stream(CudaJitTarget.values())
             .sorted(
-                Comparator.comparing(CudaJitTarget::getCapability)
+                Comparator.comparing(CudaJitTarget::getComputeCapability)
                     .thenComparing(CudaJitTarget::getVariant))
             .map(target -> row(target, local))
             .toList();
     if (json) {
-      printJson(rows);
+      printJson(Map.of("targets", rows));
     } else {
       print(rows);
     }
-    return Exit.OK;
   }
 
   private static Row row(CudaJitTarget target, List<ComputeCapability> local) {

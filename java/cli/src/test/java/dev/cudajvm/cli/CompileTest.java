@@ -97,6 +97,8 @@ class CompileTest extends CommandTest {
   void requestsThatMakeNoSenseAreRefused() throws Exception {
     cli.withKernel("tiny.cu").withKernel("tiny.ptx");
     cli.run("compile", "tiny.cu", "--target=90", "-o", "k.bin").failed(2, "--format");
+    cli.run("compile", "tiny.cu", "--target=90", "--format=ptx", "-o", "k.cubin")
+        .failed(2, "contradicts");
     cli.run("compile", "tiny.cu", "--target=sm_91", "-o", "k.ptx").failed(2, "sm_91");
     cli.run("compile", "tiny.ptx", "--target=90", "-o", "k.ptx").failed(2, "PTX already");
     cli.run("compile", "tiny.cu", "--target=90", "--format=ptx", "-o", "./tiny.cu")

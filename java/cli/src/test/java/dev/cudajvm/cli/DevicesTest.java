@@ -33,8 +33,16 @@ class DevicesTest extends CommandTest {
     assertThat(report.get("emulated").getAsBoolean()).isTrue();
     JsonObject device = report.getAsJsonArray("devices").get(0).getAsJsonObject();
     assertThat(device.keySet())
-        .containsExactly("index", "name", "arch", "uuid", "pciBusId", "multiprocessors", "status");
-    assertThat(device.get("arch").getAsString()).isEqualTo("sm_120");
+        .containsExactly(
+            "deviceId",
+            "name",
+            "uuid",
+            "pciBusId",
+            "computeCapability",
+            "totalMemoryBytes",
+            "multiprocessorCount",
+            "status");
+    assertThat(device.get("computeCapability").getAsString()).isEqualTo("sm_120");
     assertThat(device.getAsJsonObject("status").keySet())
         .containsExactly("usedMemoryBytes", "freeMemoryBytes", "totalMemoryBytes");
   }
@@ -85,10 +93,11 @@ class DevicesTest extends CommandTest {
       JsonObject status = device.getAsJsonObject("status");
       List<String> smi =
           smi(
-              device.get("uuid").getAsString(),
+              "GPU-" + device.get("uuid").getAsString(),
               "name,compute_cap,pci.bus_id,memory.total,temperature.gpu,enforced.power.limit");
       assertThat(device.get("name").getAsString()).isEqualTo(smi.get(0));
-      assertThat(device.get("arch").getAsString()).isEqualTo("sm_" + smi.get(1).replace(".", ""));
+      assertThat(device.get("computeCapability").getAsString())
+          .isEqualTo("sm_" + smi.get(1).replace(".", ""));
       // nvidia-smi writes the PCI domain with eight digits.
       assertThat(smi.get(2)).endsWithIgnoringCase(device.get("pciBusId").getAsString());
       assertThat(status.get("totalMemoryBytes").getAsDouble() / (1 << 20))
@@ -105,7 +114,7 @@ class DevicesTest extends CommandTest {
   void targetsAndDiscoverAgreeWithNvidiaSmi() throws Exception {
     String arch =
         "sm_" + smi("GPU-" + new CudaDevice(0).getUuid(), "compute_cap").get(0).replace(".", "");
-    assertThat(cli.run("targets", "--json").json().getAsJsonArray())
+    assertThat(cli.run("targets", "--json").json().getAsJsonObject().getAsJsonArray("targets"))
         .map(JsonElement::getAsJsonObject)
         .filteredOn(target -> target.get("name").getAsString().equals(arch))
         .singleElement()

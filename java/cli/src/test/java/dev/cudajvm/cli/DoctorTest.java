@@ -2,6 +2,7 @@ package dev.cudajvm.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonElement;
 import java.util.spi.ToolProvider;
 import org.junit.jupiter.api.Test;
 
@@ -21,9 +22,12 @@ class DoctorTest extends CommandTest {
 
   @Test
   void jsonHasEveryCheck() throws Exception {
-    assertThat(cli.withEmulated("sm_75,sm_120").run("doctor", "--json").json().getAsJsonArray())
-        .map(finding -> finding.getAsJsonObject().get("check").getAsString())
-        .containsSubsequence("JVM", "Driver", "NVRTC", "Test kernel 0", "Test kernel 1");
+    JsonElement report = cli.withEmulated("sm_75,sm_120").run("doctor", "--json").json();
+    assertThat(report.getAsJsonObject().getAsJsonArray("checks"))
+        .map(JsonElement::getAsJsonObject)
+        .map(finding -> finding.get("check").getAsString() + " " + finding.get("deviceId"))
+        .containsSubsequence(
+            "JVM null", "Driver null", "NVRTC null", "Test kernel 0", "Test kernel 1");
   }
 
   @Test

@@ -77,7 +77,9 @@ final class ArgumentCheck {
     boolean fits =
         aggregate != null
             ? aggregate.bytes == sizes[index]
-            : kind.isInteger() && kinds[index] != FLOAT && inRange(arguments.cells[index], sizes[index]);
+            : kind.isInteger()
+                && kinds[index] != FLOAT
+                && inRange(arguments.cells[index], sizes[index]);
     if (!fits) {
       throw mismatch(arguments, index, kind);
     }

@@ -14,8 +14,9 @@ final class Arguments {
   final byte[] kinds;
 
   /**
-   * The {@link CudaBuffer} or {@link Aggregate} at each position that has one. The array is replaced,
-   * never changed, so a launch releases what it acquired even if another thread edits meanwhile.
+   * The {@link CudaBuffer} or {@link Aggregate} at each position that has one. The array is
+   * replaced, never changed, so a launch releases what it acquired even if another thread edits
+   * meanwhile.
    */
   private @Nullable Object[] references;
 
@@ -66,7 +67,9 @@ final class Arguments {
 
   /** Gives an array that never changes, and has every buffer among other things. */
   @Nullable Object[] buffers() {
-    return hadAggregate ? Arrays.stream(references).flatMap(Arguments::buffersOf).toArray() : references;
+    return hadAggregate
+        ? Arrays.stream(references).flatMap(Arguments::buffersOf).toArray()
+        : references;
   }
 
   private static Stream<?> buffersOf(@Nullable Object reference) {

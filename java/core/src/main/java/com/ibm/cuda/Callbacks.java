@@ -9,8 +9,7 @@ final class Callbacks {
   private static final ThreadLocal<Boolean> IN_CALLBACK = new ThreadLocal<>();
 
   /** Unbounded, since continuations may block; a wait that is still pending takes no thread. */
-  private static final Executor COMPLETIONS =
-      Threads.parallel("cudajvm-completion");
+  private static final Executor COMPLETIONS = Threads.parallel("cudajvm-completion");
 
   private Callbacks() {}
 

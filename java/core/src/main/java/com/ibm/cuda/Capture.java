@@ -47,8 +47,15 @@ final class Capture {
         abandon(queue);
         throw failure;
       }
+      boolean isEmpty = isEmpty();
       ending.end(queue.pointer, end());
       kept = true;
+      if (isEmpty) {
+        Log.warn(
+            "A graph captured no work. Queue it on the capture's stream, as with"
+                + " grid.withStream(stream): work on any other stream runs at once.",
+            null);
+      }
     } finally {
       Set<Resource> resources = end();
       if (!kept) {
@@ -65,14 +72,18 @@ final class Capture {
     }
   }
 
+  private synchronized boolean isEmpty() {
+    return held.isEmpty() && queues.stream().noneMatch(queue -> queue.isExposed);
+  }
+
   synchronized boolean isRunning() {
     return !ended;
   }
 
   /** Takes in a queue that has waited for an event of this capture. The caller holds a use. */
   synchronized void join(Queue queue) {
-    if (!ended && queue.capture == null && queue.tryRetain()) {
-      queue.capture = this;
+    if (!ended && queue.capture() == null && queue.tryRetain()) {
+      queue.gpu.setCapture(queue.handle, this);
       queues.add(queue);
     }
   }
@@ -88,7 +99,7 @@ final class Capture {
   private synchronized Set<Resource> end() {
     ended = true;
     for (Queue queue : queues) {
-      queue.capture = null;
+      queue.gpu.setCapture(queue.handle, null);
       queue.close();
     }
     queues.clear();

@@ -13,15 +13,16 @@ import org.jspecify.annotations.Nullable;
 final class Chunks {
   private static final int SMALLEST_CHUNK = 256 << 10;
   private static final int LARGEST_CHUNK = 4 << 20;
-  private static final int BUDGET_BYTES = Settings.positive("cudajvm.staging.bytes", 128 << 20);
+  private static final long BUDGET_BYTES = Settings.bytes("cudajvm.staging.bytes", 128 << 20);
   private static final long IDLE_NANOS =
       TimeUnit.MILLISECONDS.toNanos(Settings.positive("cudajvm.staging.idleMillis", 5000));
 
   /** A power of two. */
   static final int CHUNK_BYTES =
-      Math.max(SMALLEST_CHUNK, Math.min(LARGEST_CHUNK, Integer.highestOneBit(BUDGET_BYTES)));
+      (int) Math.max(SMALLEST_CHUNK, Math.min(LARGEST_CHUNK, Long.highestOneBit(BUDGET_BYTES)));
 
-  private static final int LIMIT = Math.max(1, BUDGET_BYTES / CHUNK_BYTES);
+  private static final int LIMIT =
+      (int) Math.max(1, Math.min(Integer.MAX_VALUE / 2, BUDGET_BYTES / CHUNK_BYTES));
 
   /** One for each chunk that is idle or not made yet. */
   private static final Semaphore PERMITS = new Semaphore(LIMIT, true);

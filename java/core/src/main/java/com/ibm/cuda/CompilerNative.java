@@ -36,7 +36,7 @@ final class CompilerNative {
    */
   static String[] find(int[] goal) throws CudaException {
     Driver.requireLibrary();
-    return compilerFind(property(LIBRARY), property(CACHE_FOLDER), cacheBytes(), goal);
+    return compilerFind(Settings.text(LIBRARY), Settings.text(CACHE_FOLDER), cacheBytes(), goal);
   }
 
   static Compiled compile(
@@ -49,8 +49,8 @@ final class CompilerNative {
       throws CudaException {
     Driver.requireLibrary();
     return programCompile(
-        property(LIBRARY),
-        property(CACHE_FOLDER),
+        Settings.text(LIBRARY),
+        Settings.text(CACHE_FOLDER),
         cacheBytes(),
         goal,
         name,
@@ -65,25 +65,8 @@ final class CompilerNative {
     return strings.toArray(new String[0]);
   }
 
-  /** A launch script that expands an unset variable gives an empty value, and means none. */
-  private static @Nullable String property(String name) {
-    String value = System.getProperty(name, "");
-    return value.isEmpty() ? null : value;
-  }
-
   private static long cacheBytes() {
-    String value = property(CACHE_BYTES);
-    if (value == null) {
-      return DEFAULT_CACHE_BYTES;
-    }
-    try {
-      return Long.parseUnsignedLong(value);
-    } catch (NumberFormatException e) {
-      Log.warn(
-          CACHE_BYTES + "=" + value + " is not a number of bytes; using " + DEFAULT_CACHE_BYTES,
-          null);
-      return DEFAULT_CACHE_BYTES;
-    }
+    return Settings.bytes(CACHE_BYTES, DEFAULT_CACHE_BYTES);
   }
 
   /** Decodes a source file: UTF-8, or what its byte-order mark says. */

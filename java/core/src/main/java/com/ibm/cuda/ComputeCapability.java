@@ -46,9 +46,12 @@ public record ComputeCapability(int major, int minor) implements Comparable<Comp
         : Integer.compare(minor, other.minor);
   }
 
-  /** {@return the name that {@code nvcc -arch} takes, such as {@code sm_90}} */
+  /**
+   * {@return the name that {@code nvcc -arch} takes, such as {@code sm_90}} No such name has a
+   * minor number above 9, so that prints as in {@code 9.10}.
+   */
   @Override
   public String toString() {
-    return "sm_" + major + minor;
+    return minor > 9 ? major + "." + minor : "sm_" + major + minor;
   }
 }

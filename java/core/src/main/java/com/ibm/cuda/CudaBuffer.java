@@ -320,6 +320,7 @@ public final class CudaBuffer implements AutoCloseable {
 
   /** Queues a copy of all of {@code source}, which may be on another device. */
   public void copyFromAsync(CudaBuffer source, @Nullable CudaStream stream) throws CudaException {
+    requireRoom(source.getLength());
     copyBuffer(source, 0, source.getLength(), stream);
   }
 
@@ -406,6 +407,15 @@ public final class CudaBuffer implements AutoCloseable {
     region.requireOpen();
   }
 
+  private void requireRoom(long bytes) {
+    if (bytes > region.length) {
+      throw new IndexOutOfBoundsException(
+          "The copy is of %d bytes, but this buffer has %d: slice the larger side"
+              .formatted(bytes, region.length));
+    }
+  }
+
+  /** The message is the number alone, as OpenJ9's is. */
   private void checkCount(Element element, long count) {
     if (count < 0 || count > region.length / element.bytes) {
       throw new IndexOutOfBoundsException(String.valueOf(count));
@@ -439,7 +449,7 @@ public final class CudaBuffer implements AutoCloseable {
 
   private void copyPinned(boolean isUpload, Region<HostMemory> host, @Nullable CudaStream stream)
       throws CudaException {
-    checkCount(Element.BYTE, host.length);
+    requireRoom(host.length);
     Trace.Span span = Trace.copy(gpu(), isUpload ? "upload" : "download", host.length, true);
     try (Resource memory = acquire();
         HostMemory pinned = host.acquire();

@@ -54,7 +54,7 @@ public final class CudaEvent implements AutoCloseable {
   private void record(Queue queue) throws CudaException {
     try (NativeObject event = owner.acquire()) {
       Native.eventRecord(event.pointer, queue.pointer);
-      capture = queue.capture;
+      capture = queue.capture();
     }
   }
 
@@ -64,6 +64,7 @@ public final class CudaEvent implements AutoCloseable {
    */
   public int query() {
     try (NativeObject event = owner.acquire()) {
+      refuseIfCaptured();
       return Native.eventIsDone(event.pointer) ? CudaError.Success : CudaError.NotReady;
     } catch (CudaException e) {
       return e.code;
@@ -74,6 +75,7 @@ public final class CudaEvent implements AutoCloseable {
   public void synchronize() throws CudaException {
     Trace.Span span = Trace.waitFor(owner.resource.gpu, "event");
     try (NativeObject event = owner.acquire()) {
+      refuseIfCaptured();
       Native.eventSynchronize(event.pointer);
     } finally {
       span.finish();
@@ -84,9 +86,7 @@ public final class CudaEvent implements AutoCloseable {
   public CompletableFuture<Void> completion() {
     owner.requireOpen();
     try (CudaStream waiter = new CudaStream(new Owner<>(Queue.nonBlocking(owner.resource.gpu)))) {
-      if (capture != null) {
-        throw new IllegalStateException("An event recorded in a graph capture can't be awaited");
-      }
+      refuseIfCaptured();
       waiter.waitFor(this);
       return waiter.completion();
     } catch (CudaException e) {
@@ -102,7 +102,17 @@ public final class CudaEvent implements AutoCloseable {
   public float elapsedTimeSince(CudaEvent priorEvent) throws CudaException {
     try (NativeObject earlier = priorEvent.owner.acquire();
         NativeObject event = owner.acquire()) {
+      refuseIfCaptured();
+      priorEvent.refuseIfCaptured();
       return Native.eventMillisecondsSince(event.pointer, earlier.pointer);
+    }
+  }
+
+  /** The driver would answer by breaking the capture. */
+  private void refuseIfCaptured() {
+    if (capture != null) {
+      throw new IllegalStateException(
+          "An event recorded in a graph capture can't be awaited, queried or timed");
     }
   }
 

@@ -199,6 +199,11 @@ public final class CudaFunction {
   }
 
   private void run(DriverCall setter) throws CudaException {
-    var unused = call(() -> { setter.run(); return 0; });
+    var unused =
+        call(
+            () -> {
+              setter.run();
+              return 0;
+            });
   }
 }

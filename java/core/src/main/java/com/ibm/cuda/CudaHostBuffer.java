@@ -7,6 +7,7 @@ import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
+import java.util.Objects;
 
 /**
  * Pinned host memory of any size, which every device copies to and from at full speed and
@@ -40,11 +41,18 @@ public final class CudaHostBuffer implements AutoCloseable {
     return region.length;
   }
 
-  /** {@return the part between two byte offsets} It behaves as {@link CudaBuffer#slice}'s does. */
+  /**
+   * {@return the part between two byte offsets, sharing this buffer's memory} It needs no closing,
+   * and ends with this buffer.
+   *
+   * @throws IllegalArgumentException if the range is reversed
+   * @throws IndexOutOfBoundsException if it is not within this buffer
+   */
   public CudaHostBuffer slice(long fromOffset, long toOffset) {
-    return region.isAll(fromOffset, toOffset)
-        ? this
-        : new CudaHostBuffer(region.part(fromOffset, toOffset));
+    if (fromOffset <= toOffset) {
+      Objects.checkFromToIndex(fromOffset, toOffset, region.length);
+    }
+    return new CudaHostBuffer(region.part(fromOffset, toOffset));
   }
 
   /**

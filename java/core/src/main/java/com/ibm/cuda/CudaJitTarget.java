@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A class of GPU that code can be compiled for, such as {@code sm_90} or {@code sm_120f}.
  *
  * <p>The first eight constants keep the ordinals that they have in OpenJ9, so the enum's order is
- * not the order of age: compare {@link #getCapability() capabilities} instead. {@link
+ * not the order of age: compare {@link #getComputeCapability() capabilities} instead. {@link
  * ComputeCapability} also stands for GPUs newer than this table.
  *
  * <p>Only {@link #isKnownToDriver()} needs a driver. Parsing and the compatibility rules need the
@@ -250,7 +250,7 @@ public enum CudaJitTarget {
   }
 
   /** {@return the compute capability, which is the same for all variants of a class} */
-  public ComputeCapability getCapability() {
+  public ComputeCapability getComputeCapability() {
     return new ComputeCapability(classNumber / 10, classNumber % 10);
   }
 

@@ -32,9 +32,8 @@ public final class CudaMemoryPool {
     try (Queue queue = Queue.acquire(stream, gpu)) {
       queue.refuseInCapture("Allocating from the pool");
       long address = Native.poolAllocate(pointer(), byteCount, queue.pointer);
-      return new CudaBuffer(new PoolMemory(queue, address, byteCount));
-    } finally {
       span.finish();
+      return new CudaBuffer(new PoolMemory(queue, address, byteCount));
     }
   }
 

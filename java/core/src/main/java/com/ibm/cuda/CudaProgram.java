@@ -6,7 +6,6 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -231,13 +230,11 @@ public final class CudaProgram {
     private final String description;
     private final Path path;
     private final int version;
-    private final List<ComputeCapability> capabilities;
 
     private Compiler(String[] found) {
       description = found[0];
       path = Path.of(found[1]);
       version = Integer.parseInt(found[2]);
-      capabilities = Arrays.stream(found).skip(3).map(ComputeCapability::parse).toList();
     }
 
     /** {@return the library's file} */
@@ -248,11 +245,6 @@ public final class CudaProgram {
     /** {@return the version in the driver's notation, such as 12040 for 12.4} */
     public int getVersion() {
       return version;
-    }
-
-    /** {@return the compute classes that it compiles for, oldest first} */
-    public List<ComputeCapability> getCapabilities() {
-      return capabilities;
     }
 
     /** {@return version and path, such as {@code NVRTC 13.0 (/usr/lib/libnvrtc.so.13)}} */

@@ -78,7 +78,8 @@ public final class CudaStream implements AutoCloseable {
   public long getHandle() {
     try (Queue queue = owner.acquire()) {
       owner.expose();
-      return Native.streamHandle(queue.pointer);
+      queue.isExposed = true;
+      return queue.handle;
     }
   }
 
@@ -132,7 +133,7 @@ public final class CudaStream implements AutoCloseable {
     try (NativeObject awaited = event.owner.acquire();
         Queue queue = owner.acquire()) {
       Capture capture = event.capture;
-      boolean joins = capture != null && capture.isRunning() && queue.capture == null;
+      boolean joins = capture != null && capture.isRunning() && queue.capture() == null;
       if (joins && Native.streamFlags(queue.pointer) != FLAG_NON_BLOCKING) {
         throw new IllegalStateException(
             "A stream needs FLAG_NON_BLOCKING to join a graph capture: any use of the default"

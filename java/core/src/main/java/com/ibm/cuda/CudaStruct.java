@@ -103,7 +103,11 @@ public final class CudaStruct {
    */
   public CudaStruct align(int byteCount) {
     if (byteCount < 1 || byteCount > MAX_BYTES || Integer.bitCount(byteCount) != 1) {
-      throw new IllegalArgumentException("An alignment must be a power of two: " + byteCount);
+      throw new IllegalArgumentException(
+          "An alignment must be a power of two up to "
+              + Integer.highestOneBit(MAX_BYTES)
+              + ": "
+              + byteCount);
     }
     reserve(byteCount, 0);
     return this;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CudaTensorMap {
   /** The type of a tensor's elements. */
-  public enum ElementType {
+  public enum DataType {
     /** Unsigned 8-bit integers, or any other 8-bit type. */
     UINT8(0, 1),
     /** Unsigned 16-bit integers. */
@@ -40,7 +40,7 @@ public final class CudaTensorMap {
     private final int driverValue;
     private final int bytes;
 
-    ElementType(int driverValue, int bytes) {
+    DataType(int driverValue, int bytes) {
       this.driverValue = driverValue;
       this.bytes = bytes;
     }
@@ -73,40 +73,40 @@ public final class CudaTensorMap {
     private static final int ALIGNMENT = 16;
 
     private final CudaBuffer buffer;
-    private final ElementType type;
+    private final DataType type;
     private final long[] sizes;
     private long @Nullable [] strides;
     private int[] tile = {};
     private Swizzle swizzle = Swizzle.NONE;
     private boolean fillWithNaN;
 
-    private Builder(CudaBuffer buffer, ElementType type, long[] sizes) {
+    private Builder(CudaBuffer buffer, DataType type, long[] sizes) {
       this.buffer = Objects.requireNonNull(buffer, "buffer");
       this.type = Objects.requireNonNull(type, "type");
       this.sizes = sizes.clone();
     }
 
     /** Sets the elements that one copy moves in each dimension, from 1 to 256. It is required. */
-    public Builder tile(int... elementCounts) {
+    public Builder setTile(int... elementCounts) {
       tile = elementCounts.clone();
       return this;
     }
 
     /** Sets the bytes between indexes of each dimension but the first. The default has no gaps. */
-    public Builder strides(long... byteCounts) {
+    public Builder setStrides(long... byteCounts) {
       strides = byteCounts.clone();
       return this;
     }
 
     /** Sets the shuffling in shared memory. The default is none. */
-    public Builder swizzle(Swizzle pattern) {
+    public Builder setSwizzle(Swizzle pattern) {
       swizzle = Objects.requireNonNull(pattern, "pattern");
       return this;
     }
 
-    /** Makes floating-point elements outside the tensor read as NaN instead of zero. */
-    public Builder fillWithNaN() {
-      fillWithNaN = true;
+    /** Sets whether floating-point elements outside the tensor read as NaN instead of zero. */
+    public Builder setFillWithNaN(boolean enabled) {
+      fillWithNaN = enabled;
       return this;
     }
 
@@ -197,7 +197,7 @@ public final class CudaTensorMap {
    *     adjacent: columns, then rows, for a row-major matrix
    * @return a builder
    */
-  public static Builder builder(CudaBuffer buffer, ElementType type, long... elementCounts) {
+  public static Builder builder(CudaBuffer buffer, DataType type, long... elementCounts) {
     return new Builder(buffer, type, elementCounts);
   }
 }

@@ -12,11 +12,9 @@ final class DeviceMemory extends Memory {
 
   static DeviceMemory allocate(Gpu gpu, long bytes) throws CudaException {
     Trace.Span span = Trace.allocate(gpu, "device", bytes);
-    try {
-      return new DeviceMemory(gpu, Native.memoryAllocate(gpu.pointer, bytes), bytes);
-    } finally {
-      span.finish();
-    }
+    DeviceMemory memory = new DeviceMemory(gpu, Native.memoryAllocate(gpu.pointer, bytes), bytes);
+    span.finish();
+    return memory;
   }
 
   @Override

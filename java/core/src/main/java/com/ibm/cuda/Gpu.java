@@ -1,5 +1,8 @@
 package com.ibm.cuda;
 
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -23,6 +26,11 @@ final class Gpu {
 
   /** Whether a stream may not be ordered against this device's default one, as another device's. */
   volatile boolean hasIndependentStreams;
+
+  /**
+   * The running captures by stream handle, or null if there is none. It is replaced, not changed.
+   */
+  volatile @Nullable Map<Long, Capture> captures;
 
   final AtomicLong allocatedBytes = new AtomicLong();
   final AtomicLong allocationCount = new AtomicLong();
@@ -83,6 +91,13 @@ final class Gpu {
       successor = Queue.nonBlocking(this);
     }
     return successor;
+  }
+
+  /** Notes which capture records a stream's work from now on, if any. */
+  synchronized void setCapture(long stream, @Nullable Capture capture) {
+    Map<Long, Capture> changed = new HashMap<>(Objects.requireNonNullElse(captures, Map.of()));
+    changed.compute(stream, (key, old) -> capture);
+    captures = changed.isEmpty() ? null : changed;
   }
 
   /** Adds an allocation to the device's figures, or with a {@code sign} of -1 takes it off. */

@@ -38,14 +38,11 @@ final class HostMemory extends Memory {
       System.gc();
     }
     Trace.Span span = Trace.allocate(gpu, "pinned", bytes);
-    try {
-      HostMemory memory = new HostMemory(gpu, Native.hostAllocate(gpu.pointer, bytes), bytes);
-      PINNED_BYTES.addAndGet(bytes);
-      BY_ADDRESS.put(memory.address, memory);
-      return memory;
-    } finally {
-      span.finish();
-    }
+    HostMemory memory = new HostMemory(gpu, Native.hostAllocate(gpu.pointer, bytes), bytes);
+    PINNED_BYTES.addAndGet(bytes);
+    BY_ADDRESS.put(memory.address, memory);
+    span.finish();
+    return memory;
   }
 
   /** Starts a use of the pinned memory that holds all of a range, if there is one. */

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** Reads the bytes of an image, up to the limit that the native library also sets. */
 final class Images {
@@ -22,6 +23,7 @@ final class Images {
 
   /** Closes the stream, also when reading fails. */
   static byte[] read(InputStream stream) throws CudaException, IOException {
+    Objects.requireNonNull(stream, "The image's stream is null: was the resource found?");
     try (stream) {
       // Joining the blocks only at the end halves the memory that it takes to refuse a long stream.
       List<byte[]> blocks = new ArrayList<>();

@@ -58,7 +58,7 @@ abstract class Memory extends Resource {
   final void whenIdle(DriverCall free) throws CudaException {
     for (Queue queue : queues) {
       // Asking a queue about its work would break a capture on another device that it has joined.
-      if (queue.capture != null) {
+      if (queue.capture() != null) {
         Releases.later(queue.gpu, () -> Releases.later(gpu, () -> whenIdle(free)));
         return;
       }

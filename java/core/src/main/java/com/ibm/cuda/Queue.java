@@ -1,5 +1,6 @@
 package com.ibm.cuda;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,14 +11,24 @@ import org.jspecify.annotations.Nullable;
  * in for it from then on.
  */
 final class Queue extends NativeObject {
-  /** The capture that is recording this queue's work, if one is. */
-  volatile @Nullable Capture capture;
+  /** The driver's own, which a wrapped stream shares with the stream that it came from. */
+  final long handle;
+
+  /** Whether the handle was given out, so that work may be queued that we don't see. */
+  volatile boolean isExposed;
 
   private volatile boolean remembered;
   private boolean handedOver;
 
   Queue(Gpu gpu, long pointer) {
     super(gpu, pointer);
+    this.handle = Native.streamHandle(pointer);
+  }
+
+  /** The capture that is recording this queue's work, if one is. */
+  @Nullable Capture capture() {
+    Map<Long, Capture> running = gpu.captures;
+    return running == null ? null : running.get(handle);
   }
 
   static Queue nonBlocking(Gpu gpu) throws CudaException {
@@ -70,7 +81,7 @@ final class Queue extends NativeObject {
 
   /** Refuses what the driver would answer by breaking the capture. */
   void refuseInCapture(String operation) {
-    if (capture != null) {
+    if (capture() != null) {
       throw new IllegalStateException(operation + " can't be part of a graph capture");
     }
   }

@@ -97,7 +97,7 @@ abstract class Resource implements AutoCloseable {
 
   /** Notes that work which uses this object is about to be queued. The caller holds a use. */
   final void usedOn(Queue queue) throws CudaException {
-    Capture capture = queue.capture;
+    Capture capture = queue.capture();
     if (capture == null || !capture.hold(this)) {
       willRunOn(queue);
     }

@@ -18,7 +18,9 @@ final class Scratch implements AutoCloseable {
   private static final AtomicReferenceArray<@Nullable Scratch> SPARE =
       new AtomicReferenceArray<>(PLACES);
 
-  /** Aligned as the chunks are, since a copy between odd offsets in two pages can be much slower. */
+  /**
+   * Aligned as the chunks are, since a copy between odd offsets in two pages can be much slower.
+   */
   final ByteBuffer bytes =
       ByteBuffer.allocateDirect(BYTES + PAGE).alignedSlice(PAGE).order(ByteOrder.LITTLE_ENDIAN);
 

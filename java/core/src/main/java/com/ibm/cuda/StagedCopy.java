@@ -9,7 +9,7 @@ package com.ibm.cuda;
  */
 final class StagedCopy {
   /** Below this, starting a transfer costs more than overlapping it saves. */
-  private static final int SHORTEST_TRANSFER = 128 << 10;
+  private static final int SHORTEST_TRANSFER = 256 << 10;
 
   /** With this many helpers, the caller does more good by watching the bus than by copying. */
   private static final int ENOUGH_HELPERS = 4;
@@ -79,7 +79,7 @@ final class StagedCopy {
     long left = plan.bytes - ring.queued();
     long longest = Math.min(left, ring.room());
     long halfway = Math.min(left, ring.queued()) / 2 / plan.pieceBytes * plan.pieceBytes;
-    long due = Math.min(longest, Math.max(halfway, Math.max(SHORTEST_TRANSFER, plan.pieceBytes)));
+    long due = Math.min(longest, Math.max(halfway, SHORTEST_TRANSFER));
     if (ready < due) {
       return 0;
     }

@@ -3,7 +3,7 @@ package com.ibm.cuda;
 /** How one staged copy is cut up. The numbers come from tuning on Xeon hosts with PCIe 5. */
 final class StagingPlan {
   /** Less than this is copied sooner than a helper joins. */
-  private static final int BYTES_PER_THREAD = 128 << 10;
+  private static final int BYTES_PER_THREAD = 64 << 10;
 
   /** These fill the bus while the data is in the caches. More pay only for data that is not. */
   private static final int FEW_THREADS = 10;

@@ -7,7 +7,6 @@ import com.ibm.cuda.Cuda;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -16,7 +15,9 @@ import java.util.stream.Stream;
  * <p>The emulator is chosen with {@code -Dcudajvm.driver=emulator}. With any other driver, every
  * method here throws {@link IllegalStateException}. What is fixed once CUDA has started is set by
  * system properties instead: {@code cudajvm.emulator.devices}, {@code
- * cudajvm.emulator.driverVersion} and {@code cudajvm.emulator.hide}.
+ * cudajvm.emulator.driverVersion} and {@code cudajvm.emulator.hide}. The properties {@code
+ * cudajvm.emulator.memory} and {@code cudajvm.emulator.fail} do from the start what two of the
+ * methods do.
  *
  * <p>Any thread may call these methods, and none waits for the device. A process has one emulator,
  * so tests that use this class should not run in parallel with other CUDA tests.
@@ -26,31 +27,6 @@ import java.util.stream.Stream;
  */
 public final class Emulator {
   private Emulator() {}
-
-  /**
-   * What has been created and not yet released, on all devices together. It includes what the
-   * library keeps for itself, such as the staging memory of a recent large copy.
-   *
-   * @param deviceAllocations the device buffers, from a pool or not
-   * @param deviceBytes their total size
-   * @param pinnedAllocations the blocks of pinned host memory
-   * @param pinnedBytes their total size
-   * @param streams the streams, apart from default streams
-   * @param events the events
-   * @param modules the loaded modules
-   * @param linkers the linkers
-   * @param graphs the graphs, as captured or made executable
-   */
-  public record Resources(
-      long deviceAllocations,
-      long deviceBytes,
-      long pinnedAllocations,
-      long pinnedBytes,
-      long streams,
-      long events,
-      long modules,
-      long linkers,
-      long graphs) {}
 
   /**
    * Makes one coming call of a driver function, from whichever thread, do nothing and return an
@@ -100,21 +76,11 @@ public final class Emulator {
    *
    * @return the figures at this moment
    */
-  public static Resources getLiveResources() {
-    Map<String, Long> live =
+  public static LiveResources getLiveResources() {
+    return new LiveResources(
         items("live")
             .map(item -> item.split("=", 2))
-            .collect(toMap(pair -> pair[0], pair -> Long.valueOf(pair[1])));
-    return new Resources(
-        requireNonNull(live.get("deviceAllocations")),
-        requireNonNull(live.get("deviceBytes")),
-        requireNonNull(live.get("pinnedAllocations")),
-        requireNonNull(live.get("pinnedBytes")),
-        requireNonNull(live.get("streams")),
-        requireNonNull(live.get("events")),
-        requireNonNull(live.get("modules")),
-        requireNonNull(live.get("links")),
-        requireNonNull(live.get("graphs")));
+            .collect(toMap(pair -> pair[0], pair -> Long.valueOf(pair[1]))));
   }
 
   /**

@@ -11,7 +11,6 @@ import com.ibm.cuda.CudaError;
 import com.ibm.cuda.CudaEvent;
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaStream;
-import dev.cudajvm.emulator.Emulator.Resources;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -69,16 +68,16 @@ class EmulatorTest {
 
   @Test
   void liveResourcesShowWhatIsStillOpen() throws CudaException {
-    Resources before = Emulator.getLiveResources();
+    LiveResources before = Emulator.getLiveResources();
     try (var buffer = new CudaBuffer(device, 100);
         var stream = new CudaStream(device);
         var event = new CudaEvent(device)) {
       event.record(stream);
-      Resources open = Emulator.getLiveResources();
-      assertThat(open.deviceAllocations()).isEqualTo(before.deviceAllocations() + 1);
-      assertThat(open.deviceBytes()).isEqualTo(before.deviceBytes() + buffer.getLength());
-      assertThat(open.streams()).isEqualTo(before.streams() + 1);
-      assertThat(open.events()).isEqualTo(before.events() + 1);
+      LiveResources open = Emulator.getLiveResources();
+      assertThat(open.getDeviceAllocations()).isEqualTo(before.getDeviceAllocations() + 1);
+      assertThat(open.getDeviceBytes()).isEqualTo(before.getDeviceBytes() + buffer.getLength());
+      assertThat(open.getStreams()).isEqualTo(before.getStreams() + 1);
+      assertThat(open.getEvents()).isEqualTo(before.getEvents() + 1);
     }
     assertThat(Emulator.getLiveResources()).isEqualTo(before);
   }

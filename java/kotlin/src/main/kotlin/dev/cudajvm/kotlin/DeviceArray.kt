@@ -12,11 +12,19 @@ import java.util.Objects
  * to reach others.
  *
  * @param A the array that holds the elements on the host, such as [FloatArray]
- * @constructor Gives any buffer a type, such as a module's variable. Its length must be a whole
- *   number of elements.
  */
-public class DeviceArray<A : Any>(public val buffer: CudaBuffer, public val type: ElementType<A>) :
-    AutoCloseable {
+public class DeviceArray<A : Any>
+private constructor(
+    public val buffer: CudaBuffer,
+    public val type: ElementType<A>,
+    private val closesBuffer: Boolean,
+) : AutoCloseable {
+    /**
+     * Gives any buffer a type, such as a module's variable. Its length must be a whole number of
+     * elements.
+     */
+    public constructor(buffer: CudaBuffer, type: ElementType<A>) : this(buffer, type, true)
+
     /** Allocates [size] elements, not cleared. */
     public constructor(
         device: CudaDevice,
@@ -39,14 +47,14 @@ public class DeviceArray<A : Any>(public val buffer: CudaBuffer, public val type
      *
      * @throws IndexOutOfBoundsException if [source] is the longer
      */
-    public fun copyFrom(source: A): Unit = type.copyIn(buffer, source)
+    public fun copyFrom(source: A): Unit = type.copyIn(buffer, fitting(source))
 
     /**
      * Fills all of [target] from the start of this array.
      *
      * @throws IndexOutOfBoundsException if [target] is the longer
      */
-    public fun copyTo(target: A): Unit = type.copyOut(buffer, target)
+    public fun copyTo(target: A): Unit = type.copyOut(buffer, fitting(target))
 
     /**
      * Copies the elements to a new array on the host.
@@ -66,18 +74,35 @@ public class DeviceArray<A : Any>(public val buffer: CudaBuffer, public val type
      * The elements from [fromIndex] up to, but not including, [toIndex]. The slice shares this
      * array's memory, ends with it, and needs no closing.
      *
-     * @throws IndexOutOfBoundsException if the range is reversed or outside this array
+     * @throws IllegalArgumentException if the range is reversed
+     * @throws IndexOutOfBoundsException if it is not within this array
      */
     public fun slice(fromIndex: Long, toIndex: Long = size): DeviceArray<A> {
+        require(fromIndex <= toIndex) {
+            "The range starts at $fromIndex, after its end at $toIndex"
+        }
         Objects.checkFromToIndex(fromIndex, toIndex, size)
-        return DeviceArray(buffer.slice(type.bytesOf(fromIndex), type.bytesOf(toIndex)), type)
+        val part = buffer.slice(type.bytesOf(fromIndex), type.bytesOf(toIndex))
+        // A part that spans a buffer is that buffer, which closing a slice must not free.
+        return DeviceArray(part, type, closesBuffer = part !== buffer)
     }
 
-    /** Closes the buffer. See [CudaBuffer.close]. */
-    override fun close(): Unit = buffer.close()
+    /** Closes the buffer: see [CudaBuffer.close]. Closing a slice never frees its parent. */
+    override fun close() {
+        if (closesBuffer) buffer.close()
+    }
 
     /** The type, size and device; not the elements. */
     override fun toString(): String = "$type[$size] on device ${buffer.device.deviceId}"
+
+    private fun fitting(host: A): A {
+        if (type.sizeOf(host) > size) {
+            throw IndexOutOfBoundsException(
+                "The host's array has ${type.sizeOf(host)} elements, more than $this"
+            )
+        }
+        return host
+    }
 }
 
 /** JVMs keep the last few lengths for an array's header. */

@@ -7,7 +7,7 @@ import kotlinx.serialization.Serializable
 /**
  * What a device is, and what it was doing at one moment. Get one from [CudaDevice.snapshot].
  *
- * @property id the device's number in this process
+ * @property deviceId the device's number in this process
  * @property name the product name
  * @property uuid the identity that `nvidia-smi` prints after `GPU-`
  * @property pciBusId the PCI address, as `domain:bus:device.function`
@@ -22,7 +22,7 @@ import kotlinx.serialization.Serializable
 @ConsistentCopyVisibility
 public data class DeviceSnapshot
 internal constructor(
-    val id: Int,
+    val deviceId: Int,
     val name: String,
     val uuid: String,
     val pciBusId: String,
@@ -44,7 +44,7 @@ public fun CudaDevice.snapshot(
     attributes: Iterable<CudaDeviceAttribute> = emptyList()
 ): DeviceSnapshot =
     DeviceSnapshot(
-        id = deviceId,
+        deviceId = deviceId,
         name = name,
         uuid = uuid.toString(),
         pciBusId = pciBusId,

@@ -63,6 +63,7 @@ public fun CudaDevice.statusFlow(
     }
 }
 
+@JvmSynthetic
 internal fun CudaDevice.readStatus(): DeviceStatus =
     with(status) {
         DeviceStatus(

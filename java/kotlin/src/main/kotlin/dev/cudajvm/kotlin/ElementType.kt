@@ -13,6 +13,7 @@ private constructor(
     private val name: String,
     public val sizeBytes: Int,
     internal val newArray: (size: Int) -> A,
+    internal val sizeOf: (A) -> Int,
     internal val copyIn: (CudaBuffer, A) -> Unit,
     internal val copyOut: (CudaBuffer, A) -> Unit,
 ) {
@@ -32,6 +33,7 @@ private constructor(
                 "Byte",
                 Byte.SIZE_BYTES,
                 ::ByteArray,
+                ByteArray::size,
                 CudaBuffer::copyFrom,
                 CudaBuffer::copyTo,
             )
@@ -42,6 +44,7 @@ private constructor(
                 "Char",
                 Char.SIZE_BYTES,
                 ::CharArray,
+                CharArray::size,
                 CudaBuffer::copyFrom,
                 CudaBuffer::copyTo,
             )
@@ -52,13 +55,21 @@ private constructor(
                 "Short",
                 Short.SIZE_BYTES,
                 ::ShortArray,
+                ShortArray::size,
                 CudaBuffer::copyFrom,
                 CudaBuffer::copyTo,
             )
 
         /** `int` or `unsigned` in CUDA C++. */
         public val INT: ElementType<IntArray> =
-            ElementType("Int", Int.SIZE_BYTES, ::IntArray, CudaBuffer::copyFrom, CudaBuffer::copyTo)
+            ElementType(
+                "Int",
+                Int.SIZE_BYTES,
+                ::IntArray,
+                IntArray::size,
+                CudaBuffer::copyFrom,
+                CudaBuffer::copyTo,
+            )
 
         /** `long long`, signed or not in CUDA C++. */
         public val LONG: ElementType<LongArray> =
@@ -66,6 +77,7 @@ private constructor(
                 "Long",
                 Long.SIZE_BYTES,
                 ::LongArray,
+                LongArray::size,
                 CudaBuffer::copyFrom,
                 CudaBuffer::copyTo,
             )
@@ -76,6 +88,7 @@ private constructor(
                 "Float",
                 Float.SIZE_BYTES,
                 ::FloatArray,
+                FloatArray::size,
                 CudaBuffer::copyFrom,
                 CudaBuffer::copyTo,
             )
@@ -86,6 +99,7 @@ private constructor(
                 "Double",
                 Double.SIZE_BYTES,
                 ::DoubleArray,
+                DoubleArray::size,
                 CudaBuffer::copyFrom,
                 CudaBuffer::copyTo,
             )

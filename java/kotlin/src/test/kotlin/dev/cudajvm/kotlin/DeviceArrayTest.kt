@@ -50,10 +50,12 @@ class DeviceArrayTest {
     fun `ranges outside the array are refused, even if their bytes would wrap round`() {
         val array = scope.upload(IntArray(4))
 
-        for ((from, to) in listOf(-1L to 2L, 0L to 5L, 3L to 2L, 0L to (1L shl 62) + 1)) {
+        for ((from, to) in listOf(-1L to 2L, 0L to 5L, 0L to (1L shl 62) + 1)) {
             assertThrows<IndexOutOfBoundsException> { array.slice(from, to) }
         }
-        assertThrows<IndexOutOfBoundsException> { array.copyFrom(IntArray(5)) }
+        assertThrows<IllegalArgumentException> { array.slice(3, 2) }
+        assertThat(assertThrows<IndexOutOfBoundsException> { array.copyFrom(IntArray(5)) })
+            .hasMessage("The host's array has 5 elements, more than Int[4] on device 0")
         assertThrows<IndexOutOfBoundsException> { array.copyTo(IntArray(5)) }
     }
 
@@ -87,6 +89,16 @@ class DeviceArrayTest {
         assertThat(bits).hasToString("Int[1] on device 0")
         assertThat(assertThrows<IllegalArgumentException> { DeviceArray(odd, ElementType.INT) })
             .hasMessage("6 bytes are not a whole number of Int elements")
+    }
+
+    @Test
+    fun `closing a slice leaves its array open, even if it spans all of it`() {
+        val array = scope.upload(intArrayOf(1, 2))
+
+        array.slice(0).close()
+        array.slice(1).close()
+
+        assertThat(array.download()).containsExactly(1, 2)
     }
 
     @Test

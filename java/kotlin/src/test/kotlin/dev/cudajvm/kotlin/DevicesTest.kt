@@ -51,7 +51,7 @@ class DevicesTest {
     fun `a snapshot describes its device and survives JSON`() {
         val snapshot = gpu.snapshot(listOf(CudaDeviceAttribute.WARP_SIZE))
 
-        assertThat(snapshot.id).isZero()
+        assertThat(snapshot.deviceId).isZero()
         assertThat(snapshot.name).isEqualTo(gpu.name)
         assertThat(snapshot.uuid).isEqualTo(gpu.uuid.toString())
         assertThat(snapshot.pciBusId).isEqualTo(gpu.pciBusId)
@@ -96,7 +96,9 @@ class DevicesTest {
             for (device in cudaDevices) {
                 val snapshot = device.snapshot(CudaDeviceAttribute.entries)
                 val live = runBlocking { device.statusFlow().first() }
-                println("${snapshot.id} ${snapshot.computeCapability} ${live == snapshot.status}")
+                println(
+                    "${snapshot.deviceId} ${snapshot.computeCapability} ${live == snapshot.status}"
+                )
             }
             println("contexts: ${Emulator.getDevicesWithContext()}")
         }

@@ -7,6 +7,7 @@ import com.ibm.cuda.CudaDevice;
 import com.ibm.cuda.CudaDeviceAttribute;
 import com.ibm.cuda.CudaException;
 import dev.cudajvm.emulator.Emulator;
+import dev.cudajvm.emulator.LiveResources;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -90,8 +91,8 @@ public final class Probe {
     await(() -> threadNames().size() <= threads.size());
     require(threadNames().size() <= threads.size(), threads + " grew to " + threadNames());
     if (Cuda.isEmulated()) {
-      Emulator.Resources left = Emulator.getLiveResources();
-      require(left.equals(new Emulator.Resources(0, 0, 0, 0, 0, 0, 0, 0, 0)), "left: " + left);
+      LiveResources left = Emulator.getLiveResources();
+      require(!left.toString().matches(".*[1-9].*"), "left: " + left);
     }
     System.out.println("nothing is left");
   }

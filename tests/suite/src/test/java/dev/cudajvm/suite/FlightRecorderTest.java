@@ -17,6 +17,7 @@ import com.ibm.cuda.CudaStream;
 import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Fixtures;
+import dev.cudajvm.suite.support.NeedsNvrtc;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -27,7 +28,6 @@ import java.util.stream.Collectors;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -57,10 +57,8 @@ class FlightRecorderTest extends DeviceTest {
   }
 
   @Test
+  @NeedsNvrtc
   void aCompilationIsRecorded(@TempDir Path cache) throws Exception {
-    Throwable missing = catchThrowable(CudaProgram::getCompiler);
-    Assumptions.assumeTrue(
-        missing == null || Boolean.getBoolean("cudajvm.test.requireNvrtc"), "No NVRTC: " + missing);
     new ChildJvm().property("cudajvm.cache.dir", cache).run(getClass(), "recordTwoCompilations");
   }
 
@@ -92,6 +90,8 @@ class FlightRecorderTest extends DeviceTest {
         CudaBuffer buffer = new CudaBuffer(DEVICE, 100);
         CudaBuffer pooled = DEVICE.getMemoryPool().allocate(60, stream);
         CudaHostBuffer host = new CudaHostBuffer(DEVICE, 40)) {
+      assertThat(catchThrowable(() -> new CudaBuffer(DEVICE, -1)))
+          .hasMessageContaining("Allocating -1 bytes");
       buffer.copyFrom(new int[3]);
       new CudaKernel(module, "answer").launch(new CudaGrid(1, 1, stream), pooled);
       buffer.copyFromAsync(pooled, stream);

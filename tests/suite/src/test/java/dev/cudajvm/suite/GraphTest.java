@@ -129,12 +129,12 @@ class GraphTest extends DeviceTest {
     CudaBuffer data = bufferOf(0, 0);
     CudaGraph graph = capture(incrementing(data, 1));
     long made = Emulator.getCallCount("cuGraphInstantiateWithFlags");
-    long live = Emulator.getLiveResources().graphs();
+    long live = Emulator.getLiveResources().getGraphs();
     graph.update(incrementing(data.atOffset(4), 1));
     assertThat(Emulator.getCallCount("cuGraphInstantiateWithFlags")).isEqualTo(made);
     graph.update(stream -> data.fillIntAsync(1, 2, stream));
     assertThat(Emulator.getCallCount("cuGraphInstantiateWithFlags")).isEqualTo(made + 1);
-    assertThat(Emulator.getLiveResources().graphs()).isEqualTo(live);
+    assertThat(Emulator.getLiveResources().getGraphs()).isEqualTo(live);
   }
 
   @Test
@@ -162,12 +162,19 @@ class GraphTest extends DeviceTest {
   void whatWouldBreakACaptureIsRefusedAndTheCaptureGoesOn() throws CudaException {
     CudaBuffer data = bufferOf(0);
     CudaGraph other = capture(incrementing(data, 1));
+    CudaEvent event = event();
     AtomicReference<CudaStream> escaped = new AtomicReference<>();
     CudaGraph graph =
         capture(
             stream -> {
+              event.record(stream);
               List<ThrowingCallable> calls =
                   List.of(
+                      event::synchronize,
+                      event::query,
+                      event::completion,
+                      () -> event().elapsedTimeSince(event),
+                      CudaStream.wrap(DEVICE, stream.getHandle())::synchronize,
                       stream::synchronize,
                       stream::query,
                       stream::completion,
@@ -210,6 +217,33 @@ class GraphTest extends DeviceTest {
     graph.close();
     assertThat(intsOf(out)).containsExactly(30, 31);
     assertThat(DEVICE.getAllocationCount()).isEqualTo(count);
+  }
+
+  @Test
+  void aGraphKeepsWhatWasQueuedThroughTheRawHandle() throws CudaException {
+    CudaBuffer out = buffer(4);
+    long count = DEVICE.getAllocationCount();
+    CudaBuffer source = bufferOf(41);
+    CudaGraph graph =
+        capture(stream -> out.copyFromAsync(source, CudaStream.wrap(DEVICE, stream.getHandle())));
+    source.close();
+    assertThat(DEVICE.getAllocationCount()).isEqualTo(count + 1);
+    assertThat(afterReplay(graph, out)).containsExactly(41);
+  }
+
+  @Test
+  void capturingNothingIsReportedUnlessAnotherLibraryMayHaveQueuedWork() throws CudaException {
+    CudaBuffer data = bufferOf(0);
+    try (LogCapture log = new LogCapture()) {
+      capture(incrementing(data, 1));
+      capture(CudaStream::getHandle);
+      assertThat(log.containing("captured no work")).isEmpty();
+      capture(stream -> incrementing(data, 1).enqueue(null));
+      assertThat(log.containing("captured no work"))
+          .singleElement()
+          .asString()
+          .contains("withStream");
+    }
   }
 
   @Test

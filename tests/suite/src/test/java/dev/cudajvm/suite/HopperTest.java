@@ -15,7 +15,7 @@ import com.ibm.cuda.CudaGrid;
 import com.ibm.cuda.CudaJitTarget;
 import com.ibm.cuda.CudaKernel;
 import com.ibm.cuda.CudaTensorMap;
-import com.ibm.cuda.CudaTensorMap.ElementType;
+import com.ibm.cuda.CudaTensorMap.DataType;
 import com.ibm.cuda.CudaTensorMap.Swizzle;
 import com.ibm.cuda.Dim3;
 import dev.cudajvm.suite.support.DeviceTest;
@@ -85,8 +85,8 @@ class HopperTest extends DeviceTest {
     }
     CudaBuffer tensor = buffer(4L * matrix.length);
     tensor.copyFrom(matrix);
-    CudaTensorMap.Builder layout = floats(tensor).strides(4L * pitch).swizzle(swizzle);
-    CudaTensorMap map = (fillWithNaN ? layout.fillWithNaN() : layout).build();
+    CudaTensorMap.Builder layout = floats(tensor).setStrides(4L * pitch).setSwizzle(swizzle);
+    CudaTensorMap map = layout.setFillWithNaN(fillWithNaN).build();
 
     float[] expected = new float[TILE_ROWS * TILE_COLUMNS];
     for (int y = 0; y < TILE_ROWS; y++) {
@@ -159,15 +159,15 @@ class HopperTest extends DeviceTest {
   void aLayoutThatBreaksARuleIsRefusedBeforeTheDriverSeesIt() throws CudaException {
     CudaBuffer tensor = buffer(4 * COLUMNS * ROWS);
     Map.of(
-            "1 to 5 dimensions", CudaTensorMap.builder(tensor, ElementType.FLOAT32),
-            "each size must be", CudaTensorMap.builder(tensor, ElementType.FLOAT32, 0).tile(4),
+            "1 to 5 dimensions", CudaTensorMap.builder(tensor, DataType.FLOAT32),
+            "each size must be", CudaTensorMap.builder(tensor, DataType.FLOAT32, 0).setTile(4),
             "must start at a multiple of 16", floats(tensor.atOffset(4)),
-            "one size for each dimension", floats(tensor).tile(32),
-            "1 to 256", floats(tensor).tile(32, 257),
-            "12 bytes, not a multiple of 16", floats(tensor).tile(3, 1),
-            "more than the swizzle", floats(tensor).swizzle(Swizzle.BYTES_64),
-            "the stride 324", floats(tensor).strides(324),
-            "larger than its buffer", floats(tensor).strides(Long.MAX_VALUE - 15))
+            "one size for each dimension", floats(tensor).setTile(32),
+            "1 to 256", floats(tensor).setTile(32, 257),
+            "12 bytes, not a multiple of 16", floats(tensor).setTile(3, 1),
+            "more than the swizzle", floats(tensor).setSwizzle(Swizzle.BYTES_64),
+            "the stride 324", floats(tensor).setStrides(324),
+            "larger than its buffer", floats(tensor).setStrides(Long.MAX_VALUE - 15))
         .forEach(
             (rule, layout) ->
                 assertThatIllegalArgumentException()
@@ -176,8 +176,8 @@ class HopperTest extends DeviceTest {
   }
 
   private static CudaTensorMap.Builder floats(CudaBuffer tensor) {
-    return CudaTensorMap.builder(tensor, ElementType.FLOAT32, COLUMNS, ROWS)
-        .tile(TILE_COLUMNS, TILE_ROWS);
+    return CudaTensorMap.builder(tensor, DataType.FLOAT32, COLUMNS, ROWS)
+        .setTile(TILE_COLUMNS, TILE_ROWS);
   }
 
   private static int numberAfter(String words, String text) {

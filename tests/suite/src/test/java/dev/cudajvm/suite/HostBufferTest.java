@@ -2,7 +2,6 @@ package dev.cudajvm.suite;
 
 import static dev.cudajvm.suite.support.Checks.afterCollection;
 import static dev.cudajvm.suite.support.Checks.assertClosed;
-import static dev.cudajvm.suite.support.Checks.assertOutOfBounds;
 import static dev.cudajvm.suite.support.Checks.assertSameBytes;
 import static dev.cudajvm.suite.support.Checks.bytesOf;
 import static dev.cudajvm.suite.support.Checks.eventually;
@@ -49,7 +48,14 @@ class HostBufferTest extends DeviceTest {
     slice.close();
     assertClosed(slice::asIntBuffer);
     assertThat(host.asIntBuffer().get(2)).isEqualTo(77);
-    assertOutOfBounds(17, () -> host.slice(0, 17));
+    host.slice(0, 16).close();
+    assertThat(host.asIntBuffer().capacity()).isEqualTo(4);
+    assertThatThrownBy(() -> host.slice(0, 17))
+        .isInstanceOf(IndexOutOfBoundsException.class)
+        .hasMessageContainingAll("17", "16");
+    assertThatThrownBy(() -> buffer(8).copyToAsync(host, null))
+        .isInstanceOf(IndexOutOfBoundsException.class)
+        .hasMessageContaining("16 bytes, but this buffer has 8");
     assertThatIllegalArgumentException().isThrownBy(() -> host.slice(8, 4));
   }
 

@@ -25,6 +25,7 @@ import com.ibm.cuda.CudaLinker;
 import com.ibm.cuda.CudaModule;
 import com.ibm.cuda.CudaStream;
 import dev.cudajvm.emulator.Emulator;
+import dev.cudajvm.emulator.LiveResources;
 import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.Fixtures;
 import dev.cudajvm.suite.support.NeedsEmulator;
@@ -71,6 +72,7 @@ class InjectedFailureTest {
         .run(
             getClass(),
             "onlyAttributesThatCanChangeAreReadAgain",
+            "aLaunchThatLacksMemoryDoesNotBlameItsGrid",
             "aFailedReleaseThrowsOnceAndCountsAsDone",
             "everyCallTranslatesResultsAlike");
   }
@@ -165,12 +167,22 @@ class InjectedFailureTest {
 
   /** A chunk of staging memory stays for the next copy, with its stream and four events. */
   private static boolean onlyStagingIsLeft() {
-    Emulator.Resources live = Emulator.getLiveResources();
-    return live.deviceAllocations() + live.modules() + live.linkers() == 0
-        && live.pinnedBytes() == Cuda.getPinnedBytes()
-        && live.pinnedAllocations() <= 1
-        && live.streams() == live.pinnedAllocations()
-        && live.events() == 4 * live.pinnedAllocations();
+    LiveResources live = Emulator.getLiveResources();
+    return live.getDeviceAllocations() + live.getModules() + live.getLinkers() == 0
+        && live.getPinnedBytes() == Cuda.getPinnedBytes()
+        && live.getPinnedAllocations() <= 1
+        && live.getStreams() == live.getPinnedAllocations()
+        && live.getEvents() == 4 * live.getPinnedAllocations();
+  }
+
+  static void aLaunchThatLacksMemoryDoesNotBlameItsGrid() throws CudaException {
+    try (CudaModule module = new CudaModule(DEVICE, Fixtures.image("tiny.ptx"))) {
+      CudaKernel kernel = new CudaKernel(module, "answer");
+      Emulator.failCall("cuLaunchKernel", 1, 2);
+      assertThat(failureOf(() -> kernel.launch(ONE_THREAD, 0L)))
+          .hasMessageContaining("OUT_OF_MEMORY")
+          .hasMessageNotContaining("grid");
+    }
   }
 
   static void onlyAttributesThatCanChangeAreReadAgain() throws CudaException {

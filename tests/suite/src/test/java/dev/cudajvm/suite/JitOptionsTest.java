@@ -174,7 +174,7 @@ class JitOptionsTest extends DeviceTest {
       throws CudaException {
     CudaJitOptions options = new CudaJitOptions().setTarget(target);
     byte[] image = Ptx.withHeader("7.0", "sm_75");
-    if (target.getCapability().equals(DEVICE.getComputeCapability())) {
+    if (target.getComputeCapability().equals(DEVICE.getComputeCapability())) {
       Ptx.assertAnswers(load(image, options));
     } else {
       String cause = target.isKnownToDriver() ? DEVICE.getComputeCapability().toString() : "driver";

@@ -41,7 +41,7 @@ class JitTargetTest {
       assertThat(target.getArchName()).isEqualTo(row.get("arch_name"));
       assertThat(target.getArchitecture()).isEqualTo(row.get("architecture"));
       assertThat(target.getMinimumPtxVersion().orElse("")).isEqualTo(row.get("min_ptx_isa"));
-      assertThat(target.getCapability())
+      assertThat(target.getComputeCapability())
           .isEqualTo(new ComputeCapability((value & 0xFFFF) / 10, (value & 0xFFFF) % 10));
       assertThat(target.getVariant())
           .isEqualTo(List.of(Variant.PLAIN, Variant.ARCHITECTURE, Variant.FAMILY).get(value >> 16));
@@ -88,7 +88,7 @@ class JitTargetTest {
   })
   void theLastDigitIsTheMinorNumber(String text, int major, int minor, Variant variant) {
     CudaJitTarget target = CudaJitTarget.parse(text);
-    assertThat(target.getCapability()).isEqualTo(new ComputeCapability(major, minor));
+    assertThat(target.getComputeCapability()).isEqualTo(new ComputeCapability(major, minor));
     assertThat(target.getVariant()).isEqualTo(variant);
   }
 
@@ -217,5 +217,6 @@ class JitTargetTest {
   void aCapabilityIsNeverNegative() {
     assertThatIllegalArgumentException().isThrownBy(() -> new ComputeCapability(-1, 0));
     assertThatIllegalArgumentException().isThrownBy(() -> new ComputeCapability(9, -1));
+    assertThat(new ComputeCapability(1, 10)).as("not sm_110").hasToString("1.10");
   }
 }

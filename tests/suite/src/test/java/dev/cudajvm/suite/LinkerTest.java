@@ -212,7 +212,7 @@ class LinkerTest extends DeviceTest {
     }
     byte[] cubin = linker(options).add(CudaJitInputType.PTX, ptx, null).complete();
     CudaJitTarget made = CudaJitTarget.parse(CudaImage.of(cubin).getTargets().get(0));
-    assertThat(made.cubinRunsOn(target.getCapability())).as("a cubin for %s", made).isTrue();
+    assertThat(made.cubinRunsOn(target.getComputeCapability())).as("a cubin for %s", made).isTrue();
     if (target.cubinRunsOn(DEVICE.getComputeCapability())) {
       Ptx.assertAnswers(new CudaModule(DEVICE, cubin));
     } else {

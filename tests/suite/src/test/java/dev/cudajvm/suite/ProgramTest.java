@@ -107,7 +107,6 @@ class ProgramTest extends DeviceTest {
   void aDeviceGetsItsMostSpecificTargetAndACubinUnlessEmulated() throws Exception {
     String plain = DEVICE.getComputeCapability().toString();
     CudaProgram.Compiler compiler = CudaProgram.getCompiler(DEVICE);
-    assertThat(compiler.getCapabilities()).contains(DEVICE.getComputeCapability());
     CudaProgram.Output output = new CudaProgram(FORTY_TWO).compileFor(DEVICE);
     assertThat(output.getArchName())
         .isEqualTo(DEVICE.getComputeCapability().major() >= 9 ? plain + "a" : plain);
@@ -215,6 +214,14 @@ class ProgramTest extends DeviceTest {
   @Test
   void aByteOrderMarkLeftInAStringIsIgnored() throws Exception {
     assertThat(answerOf(new CudaProgram("\ufeff" + FORTY_TWO))).isEqualTo(42);
+  }
+
+  @Test
+  void aLoneCarriageReturnEndsALineInStringsToo() throws Exception {
+    CudaProgram program =
+        new CudaProgram("// old\r#include \"mac.h\"\r" + ANSWER)
+            .addHeader("mac.h", "// older\r#define ANSWER 6\r");
+    assertThat(answerOf(program)).isEqualTo(6);
   }
 
   @Test

@@ -7,6 +7,7 @@ import com.ibm.cuda.Cuda;
 import com.ibm.cuda.CudaDevice;
 import com.ibm.cuda.CudaException;
 import dev.cudajvm.emulator.Emulator;
+import dev.cudajvm.emulator.LiveResources;
 import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.Threads;
 import java.io.IOException;
@@ -83,7 +84,7 @@ class SoakTest {
     LOG.setFilter(SoakTest::isUnexpected);
     mix(~SEED, LENGTH.dividedBy(8));
     Footprint before = Footprint.now();
-    Emulator.Resources objects = Cuda.isEmulated() ? Emulator.getLiveResources() : null;
+    LiveResources objects = Cuda.isEmulated() ? Emulator.getLiveResources() : null;
 
     String report = mix(SEED, LENGTH);
     Footprint after = Footprint.now();

@@ -12,9 +12,13 @@ import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaException;
 import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.DeviceTest;
+import dev.cudajvm.suite.support.Threads;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,8 +32,8 @@ class StagingTest extends DeviceTest {
    * The rings hold one smallest chunk, one whole chunk, an odd number of them, and all they want.
    */
   @ParameterizedTest
-  @CsvSource({"1, 3", "4194304, 1", "20971520, 5", "134217728, 16"})
-  void anySettingGivesTheSameBytes(int bytes, int threads) throws Exception {
+  @CsvSource({"1, 3", "4194304, 1", "20m, 5", "4G, 16"})
+  void anySettingGivesTheSameBytes(String bytes, int threads) throws Exception {
     new ChildJvm()
         .property("cudajvm.staging.bytes", bytes)
         .property("cudajvm.staging.threads", threads)
@@ -75,6 +79,42 @@ class StagingTest extends DeviceTest {
     return Thread.getAllStackTraces().keySet().stream()
         .filter(thread -> thread.getName().equals("cudajvm-staging"))
         .count();
+  }
+
+  /**
+   * On JDK 17, a copy that held its array, however briefly, would fail most of these allocations.
+   */
+  @Test
+  void copiesLetAnotherThreadHaveItsFullCollection() throws Exception {
+    new ChildJvm()
+        .option("-Xmx256m")
+        .option("-XX:+UseG1GC")
+        .run(getClass(), "allocateWhileCopying");
+  }
+
+  static void allocateWhileCopying() throws Exception {
+    AtomicBoolean isDone = new AtomicBoolean();
+    float[] values = new float[MIB];
+    try (CudaBuffer device = new CudaBuffer(DEVICE, 4L * values.length)) {
+      Future<?> copies =
+          Threads.start(
+              () -> {
+                while (!isDone.get()) {
+                  device.copyTo(values);
+                }
+                return null;
+              });
+      for (int round = 0; round < 4; round++) {
+        ArrayList<byte[]> old = new ArrayList<>();
+        IntStream.range(0, 140_000).forEach(index -> old.add(new byte[1000]));
+        System.gc();
+        old.clear();
+        old.trimToSize();
+        assertThat(ByteBuffer.allocate(150 * MIB).capacity()).isEqualTo(150 * MIB);
+      }
+      isDone.set(true);
+      copies.get();
+    }
   }
 
   @Test

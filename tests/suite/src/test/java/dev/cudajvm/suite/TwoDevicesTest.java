@@ -79,7 +79,7 @@ class TwoDevicesTest {
       afterCollection(
           "the leaks are freed and reported",
           () ->
-              Emulator.getLiveResources().deviceAllocations() == 0
+              Emulator.getLiveResources().getDeviceAllocations() == 0
                   && !log.containing("CudaBuffer").isEmpty());
     }
     assertThat(Emulator.getDevicesWithContext()).containsExactly(1);
