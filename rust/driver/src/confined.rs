@@ -5,7 +5,7 @@ use std::thread::{Builder, JoinHandle};
 
 use crate::{Error, Result, Status};
 
-/// The driver's compiler recurses deeply, and expects a main thread's stack.
+/// The driver compiles on this thread. The room is a precaution, and costs only address space.
 const STACK_BYTES: usize = 16 << 20;
 
 type Job<T> = Box<dyn FnOnce(&mut Option<T>) + Send>;

@@ -1,7 +1,9 @@
 //! The state and settings of a device's context. Settings are named by the driver's numbers.
 
+use cudarc::driver::sys::CUlimit::{CU_LIMIT_MALLOC_HEAP_SIZE, CU_LIMIT_PRINTF_FIFO_SIZE};
+
 use crate::api::output;
-use crate::{Device, Result};
+use crate::{Device, Result, Status};
 
 impl Device {
     /// Waits for the work of all streams.
@@ -43,6 +45,16 @@ impl Device {
         // SAFETY: the driver checks both numbers.
         self.enter(format_args!("Setting a limit to {value}"), |api| unsafe {
             api.cuCtxSetLimit(limit, value)
+        })
+        .map_err(|error| {
+            let is_fixed_by_use = [CU_LIMIT_PRINTF_FIFO_SIZE, CU_LIMIT_MALLOC_HEAP_SIZE]
+                .iter()
+                .any(|&fixed| fixed as i32 == limit);
+            let is_late = is_fixed_by_use && error.status() == Status::INVALID_VALUE;
+            error.and_maybe(
+                is_late
+                    .then_some("set this limit before the first launch of a kernel that uses it"),
+            )
         })
     }
 

@@ -66,6 +66,8 @@ pub(crate) struct Uses {
     pub shared_variables: Vec<u32>,
     pub function_pointers: bool,
     pub reserved_shared: bool,
+    pub heap: bool,
+    pub printf: bool,
 }
 
 /// The size and alignment of a stretch of memory, which grows as variables are placed in it.

@@ -46,6 +46,10 @@ pub struct KernelInfo {
     pub const_bytes: u32,
     /// An estimate of the registers that each thread would take on hardware, 255 at most.
     pub registers: u32,
+    /// Whether it may call `malloc` or `free`.
+    pub uses_heap: bool,
+    /// Whether it may call `printf`.
+    pub uses_printf: bool,
     /// The `.maxntid` directive.
     pub max_threads: Option<[u32; 3]>,
     /// The `.reqntid` directive.
@@ -169,6 +173,8 @@ impl Entry {
                 local_bytes: narrow(program.functions[self.function as usize].local_bytes),
                 const_bytes: narrow(self.module.variables.constant_bytes),
                 registers: self.registers(plan.pressure),
+                uses_heap: plan.uses_heap,
+                uses_printf: plan.uses_printf,
                 ..self.declared.clone()
             };
             (info, plan)

@@ -26,10 +26,17 @@ pub struct Context {
     /// Those of destroyed streams are joined under the null handle.
     pub blocking_tails: HashMap<Handle, Ticket>,
     limits: [u64; 7],
+    /// Which limits a kernel has used, so that they can no longer change.
+    fixed: [bool; 7],
     cache_config: u32,
 }
 
 impl Context {
+    pub fn fix_limits(&mut self, heap: bool, printf: bool) {
+        self.fixed[MALLOC_HEAP_SIZE] |= heap;
+        self.fixed[PRINTF_FIFO_SIZE] |= printf;
+    }
+
     pub fn kernel_limits(&self) -> Limits {
         Limits {
             stack_bytes: self.limits[STACK_SIZE],
@@ -116,6 +123,7 @@ impl Call {
             legacy_stream: streams.insert(Stream::legacy(index)),
             blocking_tails: HashMap::new(),
             limits: DEFAULT_LIMITS,
+            fixed: [false; 7],
             cache_config: 0,
         });
         context.references += 1;
@@ -188,7 +196,9 @@ impl Call {
         if value > self.state.settings.memory_bytes {
             return Err(Code::OUT_OF_MEMORY.because("the limit is larger than the device's memory"));
         }
-        self.state.current_context()?.limits[index] = value;
+        let context = self.state.current_context()?;
+        require(!context.fixed[index])?;
+        context.limits[index] = value;
         Ok(())
     }
 

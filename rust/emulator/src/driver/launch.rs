@@ -78,6 +78,8 @@ impl Call {
             arguments: arguments(function.info())?,
             limits,
         };
+        let (heap, printf) = (function.info().uses_heap, function.info().uses_printf);
+        self.state.context(queue.device)?.fix_limits(heap, printf);
         self.enqueue(queue, Operation::Kernel(Box::new(run)))
     }
 }

@@ -149,6 +149,8 @@ impl<'a> FunctionDecoder<'_, 'a> {
     }
 
     fn service(&mut self, (service, results, arguments): (Service, u32, u32), line: u32) {
+        self.function.uses.heap = matches!(service, Service::Malloc | Service::Free);
+        self.function.uses.printf = matches!(service, Service::Printf);
         self.scopes.allocate(Type::B64, 1 + arguments);
         self.function.results = (0..results)
             .map(|_| Slot::Register(Service::RESULT))

@@ -17,6 +17,8 @@ pub(crate) struct Plan {
     /// Enough stack for any chain of calls without recursion.
     pub stack_bytes: u64,
     pub pressure: u32,
+    pub uses_heap: bool,
+    pub uses_printf: bool,
 }
 
 impl Plan {
@@ -54,6 +56,8 @@ impl Plan {
             .iter()
             .any(|function| function.uses.reserved_shared);
         Self {
+            uses_heap: functions.iter().any(|function| function.uses.heap),
+            uses_printf: functions.iter().any(|function| function.uses.printf),
             shared_addresses,
             shared_bytes,
             dynamic_shared_start,

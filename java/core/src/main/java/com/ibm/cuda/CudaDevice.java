@@ -514,7 +514,10 @@ public final class CudaDevice {
     return Native.deviceLimit(gpu().pointer, number);
   }
 
-  /** Sets a limit. The driver may round the value, which it reads as unsigned. */
+  /**
+   * Sets a limit. The driver may round the value, which it reads as unsigned. The heap's size and
+   * that of printf's buffer are fixed by the first launch of a kernel that uses them.
+   */
   public void setLimit(Limit limit, long value) throws CudaException {
     Permissions.check("setDeviceLimit");
     int number = limit.driverValue;

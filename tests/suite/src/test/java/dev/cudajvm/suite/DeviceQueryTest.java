@@ -16,12 +16,14 @@ import com.ibm.cuda.CudaError;
 import com.ibm.cuda.CudaEvent;
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaJitTarget;
+import com.ibm.cuda.CudaKernel;
 import com.ibm.cuda.CudaLinker;
 import com.ibm.cuda.CudaModule;
 import com.ibm.cuda.CudaStream;
 import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.DeviceTest;
 import dev.cudajvm.suite.support.Fixtures;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -194,7 +196,51 @@ class DeviceQueryTest extends DeviceTest {
   /** The driver refuses to change some limits once a kernel has used what they limit. */
   @Test
   void limitsCanBeSetInAFreshProcess() throws Exception {
-    new ChildJvm().run(getClass(), "eachLimitIsTheOneNamed");
+    new ChildJvm().run(getClass(), "eachLimitIsTheOneNamed", "aLaunchFixesTheLimitsThatItUses");
+  }
+
+  static void aLaunchFixesTheLimitsThatItUses() throws CudaException {
+    String ptx =
+        """
+        .version 7.0
+        .target sm_75
+        .address_size 64
+        .extern .func (.param .b64 block) malloc(.param .b64 size);
+        .extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 values);
+        .global .b8 nothing[1];
+        .visible .entry MALLOC_HEAP_SIZE(.param .u64 out) {
+          .reg .b64 %p, %q;
+          .param .b64 size;
+          .param .b64 block;
+          st.param.b64 [size], 8;
+          call.uni (block), malloc, (size);
+          ld.param.b64 %q, [block];
+          ld.param.u64 %p, [out];
+          st.global.u64 [%p], %q;
+          ret;
+        }
+        .visible .entry PRINTF_FIFO_SIZE(.param .u64 out) {
+          .reg .b64 %p;
+          .param .b64 format;
+          .param .b64 values;
+          .param .b32 count;
+          cvta.global.u64 %p, nothing;
+          st.param.b64 [format], %p;
+          st.param.b64 [values], 0;
+          call.uni (count), vprintf, (format, values);
+          ret;
+        }
+        """;
+    try (CudaModule module = new CudaModule(DEVICE, ptx.getBytes(StandardCharsets.UTF_8));
+        CudaBuffer out = new CudaBuffer(DEVICE, 8)) {
+      for (Limit limit : List.of(Limit.MALLOC_HEAP_SIZE, Limit.PRINTF_FIFO_SIZE)) {
+        DEVICE.setLimit(limit, 20 << 20);
+        new CudaKernel(module, limit.name()).launch(ONE_THREAD, out);
+        DEVICE.synchronize();
+        assertFails(CudaError.InvalidValue, () -> DEVICE.setLimit(limit, 32 << 20))
+            .hasMessageContaining("before the first launch");
+      }
+    }
   }
 
   static void eachLimitIsTheOneNamed() throws CudaException {
