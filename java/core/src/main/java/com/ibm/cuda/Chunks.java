@@ -3,6 +3,7 @@ package com.ibm.cuda;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,9 @@ final class Chunks {
   private static final long BUDGET_BYTES = Settings.bytes("cudajvm.staging.bytes", 128 << 20);
   private static final long IDLE_NANOS =
       TimeUnit.MILLISECONDS.toNanos(Settings.positive("cudajvm.staging.idleMillis", 5000));
+
+  /** A wait for the device that is shorter than this found next to no work. */
+  private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
   /** A power of two. */
   static final int CHUNK_BYTES =
@@ -31,6 +35,7 @@ final class Chunks {
   private static final Deque<Chunk> IDLE = new ArrayDeque<>();
 
   private static int made;
+  private static boolean isFreeing;
 
   private Chunks() {}
 
@@ -58,10 +63,7 @@ final class Chunks {
 
   /** Takes back a chunk that no transfer is using. */
   static void give(Chunk chunk) {
-    chunk.idleSinceNanos = System.nanoTime();
-    synchronized (Chunks.class) {
-      IDLE.addFirst(chunk);
-    }
+    putBack(chunk);
     PERMITS.release();
   }
 
@@ -75,10 +77,48 @@ final class Chunks {
     return made > 0;
   }
 
+  /** Has the chunks freed that have been idle for long enough, one device's at a time. */
   static synchronized void freeIdle() {
-    while (!IDLE.isEmpty() && System.nanoTime() - IDLE.getLast().idleSinceNanos > IDLE_NANOS) {
-      freeOldest();
+    Chunk oldest = IDLE.peekLast();
+    if (oldest != null && isStale(oldest) && !isFreeing) {
+      isFreeing = true;
+      Releases.later(oldest.gpu, () -> freeIfQuiet(oldest.gpu));
     }
+  }
+
+  /**
+   * Freeing pinned memory waits for the device, and holds up every other thread's driver calls
+   * meanwhile. A plain wait holds up none. So if that finds work, the chunks stay for another term.
+   */
+  private static void freeIfQuiet(Gpu gpu) throws CudaException {
+    long since = System.nanoTime();
+    try {
+      Releases.unlessFatal(() -> Native.deviceSynchronize(gpu.pointer));
+    } finally {
+      boolean isQuiet = System.nanoTime() - since < QUIET_NANOS;
+      takeStale(gpu, isQuiet).forEach(chunk -> Releases.logged(chunk::free));
+    }
+  }
+
+  private static synchronized List<Chunk> takeStale(Gpu gpu, boolean isQuiet) {
+    isFreeing = false;
+    List<Chunk> stale = IDLE.stream().filter(it -> it.gpu == gpu && isStale(it)).toList();
+    IDLE.removeAll(stale);
+    if (isQuiet) {
+      made -= stale.size();
+      return stale;
+    }
+    stale.forEach(Chunks::putBack);
+    return List.of();
+  }
+
+  private static boolean isStale(Chunk chunk) {
+    return System.nanoTime() - chunk.idleSinceNanos > IDLE_NANOS;
+  }
+
+  private static synchronized void putBack(Chunk chunk) {
+    chunk.idleSinceNanos = System.nanoTime();
+    IDLE.addFirst(chunk);
   }
 
   /** The caller has a permit, which is given back if this fails. */

@@ -65,7 +65,7 @@ final class Releases {
     }
   }
 
-  private static void logged(DriverCall release) {
+  static void logged(DriverCall release) {
     try {
       release.run();
     } catch (CudaException e) {

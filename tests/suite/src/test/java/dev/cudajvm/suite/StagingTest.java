@@ -10,8 +10,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.ibm.cuda.Cuda;
 import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaException;
+import com.ibm.cuda.CudaStream;
 import dev.cudajvm.suite.support.ChildJvm;
 import dev.cudajvm.suite.support.DeviceTest;
+import dev.cudajvm.suite.support.Gate;
 import dev.cudajvm.suite.support.Threads;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -114,6 +116,33 @@ class StagingTest extends DeviceTest {
       }
       isDone.set(true);
       copies.get();
+    }
+  }
+
+  @Test
+  void freeingIdleMemoryHoldsUpNoOtherStream() throws Exception {
+    new ChildJvm()
+        .property("cudajvm.staging.idleMillis", 200)
+        .run(getClass(), "workBesideALongJob");
+  }
+
+  static void workBesideALongJob() throws Exception {
+    try (CudaBuffer device = new CudaBuffer(DEVICE, MIB);
+        CudaStream busy = new CudaStream(DEVICE, CudaStream.FLAG_NON_BLOCKING, 0);
+        CudaStream free = new CudaStream(DEVICE, CudaStream.FLAG_NON_BLOCKING, 0)) {
+      device.fillIntAsync(0, 1, free);
+      device.copyFrom(new byte[MIB]);
+      Gate gate = Gate.on(busy);
+      try (gate) {
+        long pinned = Cuda.getPinnedBytes();
+        for (int round = 0; round < 20; round++) {
+          Thread.sleep(50);
+          device.fillIntAsync(round, 1, free);
+          free.synchronize();
+        }
+        assertThat(Cuda.getPinnedBytes()).isEqualTo(pinned);
+      }
+      eventually("the memory is freed once the device is idle", () -> Cuda.getPinnedBytes() == 0);
     }
   }
 

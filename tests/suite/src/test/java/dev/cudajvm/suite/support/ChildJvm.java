@@ -85,6 +85,8 @@ public final class ChildJvm {
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of("-Xcheck:jni", "--enable-native-access=ALL-UNNAMED"));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"));
+    // A crash's report belongs in the failure, and writing it must not hang on a lock.
+    command.addAll(List.of("-XX:+ErrorFileToStdout", "-XX:ErrorLogTimeout=8"));
     command.addAll(options);
     properties.forEach((name, value) -> command.add("-D" + name + "=" + value));
     command.addAll(List.of(ChildJvm.class.getName(), owner.getName()));
