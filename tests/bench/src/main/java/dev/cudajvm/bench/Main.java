@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
  * two/arrayUp:4096}, the last on two cores. One that matches nothing only rewrites the report.
  */
 public final class Main {
-  private static final int STARTS = 5;
+  private static final int STARTS = 4;
 
   /** What the JIT makes of a call varies between JVMs, by as much as the targets allow. */
   private static final int JVMS_FOR_CALLS = 2;

@@ -37,7 +37,7 @@ final class Rows {
    */
   static int rounds(String row) {
     int bytes = row.contains(":") ? Integer.parseInt(row.substring(row.indexOf(':') + 1)) : 0;
-    return bytes == GIB ? 4 : bytes == LARGE && row.startsWith("array") ? 8 : 32;
+    return bytes == GIB ? 4 : bytes == LARGE && row.startsWith("array") ? 6 : 20;
   }
 
   static String size(int bytes) {
