@@ -10,6 +10,7 @@ use cudajvm_ptx::Capability;
 use cudarc::driver::sys::{CUcontext, CUctx_st, CUdevice, CUdevice_attribute};
 
 use crate::api::{Api, Call, Failure, output, text_output};
+use crate::headroom::Headroom;
 use crate::{Driver, Error, Result, Status};
 
 thread_local! {
@@ -25,6 +26,7 @@ pub struct Device {
     /// The primary context, retained on first need and kept until the process ends.
     context: AtomicPtr<CUctx_st>,
     first_fault: OnceLock<String>,
+    pub(crate) headroom: Headroom,
 }
 
 impl Device {
@@ -35,6 +37,7 @@ impl Device {
             handle,
             context: AtomicPtr::default(),
             first_fault: OnceLock::new(),
+            headroom: Headroom::default(),
         }
     }
 

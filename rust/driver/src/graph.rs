@@ -91,7 +91,7 @@ impl Graph {
 }
 
 fn instantiate(captured: &Owned<CUgraph>) -> Result<Owned<CUgraphExec>> {
-    captured.device.enter("Preparing a graph", |api| {
+    captured.device.enter_with_room("Preparing a graph", |api| {
         // SAFETY: the captured graph is live, and the pointer is an output.
         Owned::create(captured.device, |executable| unsafe {
             api.cuGraphInstantiateWithFlags(executable, captured.raw, 0)

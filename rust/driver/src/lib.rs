@@ -14,6 +14,7 @@ mod error;
 mod event;
 mod function;
 mod graph;
+mod headroom;
 mod jit;
 mod launch;
 mod linker;

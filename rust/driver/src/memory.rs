@@ -35,7 +35,9 @@ impl DeviceMemory {
                 |api| {
                     // SAFETY: the one pointer is an output.
                     Owned::create(device, |address| unsafe {
-                        api.cuMemAlloc_v2(address, bytes.max(1))
+                        device
+                            .headroom
+                            .allocate(|| api.cuMemAlloc_v2(address, bytes.max(1)))
                     })
                 },
             )

@@ -1,5 +1,7 @@
 //! Stream-ordered allocation.
 
+use std::sync::Arc;
+
 use cudarc::driver::sys::{
     CUmemAllocationHandleType, CUmemAllocationType, CUmemLocationType, CUmemPool_attribute,
     CUmemPoolProps, CUmemoryPool,
@@ -12,7 +14,7 @@ use crate::{Device, Result, Stream};
 /// A pool of device memory that keeps what is freed into it.
 ///
 /// It is not the driver's default pool, whose settings other libraries in the process rely on.
-pub struct Pool(Owned<CUmemoryPool>);
+pub struct Pool(Arc<Owned<CUmemoryPool>>);
 
 impl Pool {
     /// Makes an empty pool.
@@ -31,6 +33,8 @@ impl Pool {
                 api.cuMemPoolCreate(pool, &raw const properties)
             })?;
             api.cuMemPoolSetAttribute(pool.raw, threshold, &raw mut keep_everything)?;
+            let pool = Arc::new(pool);
+            device.headroom.add_pool(&pool);
             Ok(Self(pool))
         })
     }
@@ -44,12 +48,14 @@ impl Pool {
         let allocated = stream.enqueue(
             format_args!("Allocating {bytes} bytes from the pool"),
             |api| unsafe {
-                api.cuMemAllocFromPoolAsync(
-                    &raw mut address,
-                    bytes.max(1),
-                    self.0.raw,
-                    stream.raw(),
-                )
+                device.headroom.allocate(|| {
+                    api.cuMemAllocFromPoolAsync(
+                        &raw mut address,
+                        bytes.max(1),
+                        self.0.raw,
+                        stream.raw(),
+                    )
+                })
             },
         );
         match allocated {
@@ -88,7 +94,7 @@ impl Pool {
 
     /// Destroys the pool once its last allocation is freed.
     pub fn close(self) -> Result<()> {
-        self.0.close()
+        Arc::into_inner(self.0).map_or(Ok(()), Owned::close)
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Stream {
 impl Stream {
     /// Creates a stream.
     pub fn new(device: &'static Device, flags: u32, priority: i32) -> Result<Self> {
-        let owner = device.enter("Creating a stream", |api| {
+        let owner = device.enter_with_room("Creating a stream", |api| {
             // SAFETY: the one pointer is an output.
             Owned::create(device, |stream| unsafe {
                 api.cuStreamCreateWithPriority(stream, flags, priority)

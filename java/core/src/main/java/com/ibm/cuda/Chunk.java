@@ -26,7 +26,7 @@ final class Chunk {
     this.gpu = gpu;
     try {
       this.memory = own(Native.hostAllocate(gpu.pointer, Chunks.CHUNK_BYTES));
-      this.stream = own(Native.streamCreate(gpu.pointer, CudaStream.FLAG_NON_BLOCKING, 0));
+      this.stream = openStream();
       for (int index = 0; index < EVENTS; index++) {
         events[index] = own(Native.eventCreate(gpu.pointer, CudaEvent.FLAG_DISABLE_TIMING));
       }
@@ -67,6 +67,18 @@ final class Chunk {
   void free() throws CudaException {
     HostMemory.PINNED_BYTES.addAndGet(-Chunks.CHUNK_BYTES);
     closeHandles();
+  }
+
+  /** A full device has no room for another stream, but its data must still be able to leave. */
+  private long openStream() throws CudaException {
+    try {
+      return own(Native.streamCreate(gpu.pointer, CudaStream.FLAG_NON_BLOCKING, 0));
+    } catch (CudaException e) {
+      if (e.code == CudaError.MemoryAllocation) {
+        return gpu.defaultQueue.pointer;
+      }
+      throw e;
+    }
   }
 
   private long own(long handle) {

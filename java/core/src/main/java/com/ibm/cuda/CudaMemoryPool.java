@@ -31,6 +31,7 @@ public final class CudaMemoryPool {
     Trace.Span span = Trace.allocate(gpu, "pool", byteCount);
     try (Queue queue = Queue.acquire(stream, gpu)) {
       queue.refuseInCapture("Allocating from the pool");
+      queue.remember();
       long address = Native.poolAllocate(pointer(), byteCount, queue.pointer);
       span.finish();
       return new CudaBuffer(new PoolMemory(queue, address, byteCount));

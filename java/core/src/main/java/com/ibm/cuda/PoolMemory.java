@@ -7,10 +7,10 @@ package com.ibm.cuda;
 final class PoolMemory extends Memory {
   private final Queue home;
 
+  /** The home queue is already remembered. */
   PoolMemory(Queue home, long address, long bytes) {
     super(home.gpu, address, bytes);
     this.home = home;
-    home.remember();
     gpu.count(1, bytes);
   }
 

@@ -53,8 +53,10 @@ final class Queue extends NativeObject {
   }
 
   /** Notes that memory may ask for this queue after it is closed. The caller holds a use. */
-  void remember() {
-    if (!remembered) {
+  void remember() throws CudaException {
+    if (!remembered && this != gpu.defaultQueue) {
+      // Made now, since a full device would refuse it just when memory is to be freed.
+      var unused = gpu.successor();
       remembered = true;
     }
   }

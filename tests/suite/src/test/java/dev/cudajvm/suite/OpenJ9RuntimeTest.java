@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.spi.ToolProvider;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -48,6 +49,8 @@ class OpenJ9RuntimeTest {
 
   @Test
   void theDocumentedFlagsReplaceTheRuntimesOwnModule() throws Exception {
+    Assumptions.assumeTrue(
+        ToolProvider.findFirst("jlink").isPresent(), "This runtime has no jlink");
     Path standIn =
         compile("module openj9.cuda { exports com.ibm.cuda; }", "Cuda", STAND_IN, folder);
     Path app = compile("module app { requires openj9.cuda; }", "Main", PROGRAM, standIn);

@@ -295,7 +295,7 @@ final class SoakWorker {
       assertFails(
           CudaError.MemoryAllocation,
           () -> device.getMemoryPool().allocate(device.getTotalMemory() + 1, null));
-      Thread.sleep(2);
+      Thread.sleep(15);
     } finally {
       for (CudaBuffer buffer : hoard) {
         buffer.close();

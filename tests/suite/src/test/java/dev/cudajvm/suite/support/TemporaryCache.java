@@ -29,6 +29,9 @@ public final class TemporaryCache implements BeforeEachCallback, AfterEachCallba
 
   @Override
   public void afterEach(ExtensionContext context) throws IOException {
+    if (folder == null) {
+      return; // The test was skipped before it was set up.
+    }
     System.setProperties(before);
     try (Stream<Path> paths = Files.walk(folder)) {
       for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
