@@ -74,16 +74,11 @@ impl Call {
         len: usize,
         stream: Handle,
     ) -> Result<()> {
-        self.peer_devices([to.1, from.1])?;
-        self.copy_async(to.0, from.0, len, stream)
-    }
-
-    fn peer_devices(&mut self, contexts: [Handle; 2]) -> Result<[usize; 2]> {
-        let [to, from] = contexts.map(|context| {
+        for context in [to.1, from.1] {
             let device = self.state.device_of_context(context)?;
-            self.state.context(device).map(|_| device)
-        });
-        Ok([to?, from?])
+            self.state.context(device)?;
+        }
+        self.copy_async(to.0, from.0, len, stream)
     }
 
     /// Stores `count` copies of `pattern`, whose length is also the alignment that it needs.

@@ -78,7 +78,6 @@ public final class CudaStream implements AutoCloseable {
   public long getHandle() {
     try (Queue queue = owner.acquire()) {
       owner.expose();
-      queue.isExposed = true;
       return queue.handle;
     }
   }

@@ -46,9 +46,7 @@ final class Owner<R extends Resource> {
   /** Notes that the raw address or handle is out, so that dropping the owner must not free it. */
   void expose() {
     try {
-      if (leak != null) {
-        leak.exposed = true;
-      }
+      resource.isExposed = true;
     } finally {
       Reference.reachabilityFence(this);
     }
@@ -69,7 +67,6 @@ final class Owner<R extends Resource> {
     private final Resource resource;
     private final Class<?> type;
     private final @Nullable Throwable origin = TRACE_LEAKS ? new Throwable("Created here") : null;
-    private volatile boolean exposed;
 
     Leak(Owner<?> owner, Resource resource, Class<?> type) {
       super(owner);
@@ -82,7 +79,7 @@ final class Owner<R extends Resource> {
       try {
         Log.warn(report(), origin);
       } finally {
-        if (!exposed) {
+        if (!resource.isExposed) {
           resource.retire();
         }
       }
@@ -94,7 +91,7 @@ final class Owner<R extends Resource> {
               type.getSimpleName(),
               resource instanceof Memory memory ? " of " + memory.bytes + " bytes" : "",
               resource.gpu.ordinal,
-              exposed
+              resource.isExposed
                   ? "It is not freed, because its raw address or handle was handed out."
                   : "It is freed now.",
               origin == null ? " Set -Dcudajvm.leaks.trace=true to see where it was made." : "");

@@ -14,9 +14,6 @@ final class Queue extends NativeObject {
   /** The driver's own, which a wrapped stream shares with the stream that it came from. */
   final long handle;
 
-  /** Whether the handle was given out, so that work may be queued that we don't see. */
-  volatile boolean isExposed;
-
   private volatile boolean remembered;
   private boolean handedOver;
 

@@ -27,6 +27,11 @@ abstract class Resource implements AutoCloseable {
 
   final Gpu gpu;
 
+  /**
+   * Whether the raw address or handle was given out, so that it may have uses that we don't see.
+   */
+  volatile boolean isExposed;
+
   /** The flags, plus {@link #USE} for each use. */
   @SuppressWarnings("unused") // Changed only through STATE.
   private volatile long state;
