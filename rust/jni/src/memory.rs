@@ -12,6 +12,13 @@ fn direction(is_upload: bool) -> Direction {
     }
 }
 
+fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512f");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 natives! {
     fn memoryAllocate(device: &'static Device, bytes: usize) -> DeviceMemory {
         Ok(DeviceMemory::new(device, bytes)?)
@@ -62,6 +69,10 @@ natives! {
     fn hostWriteUncached(memory: &HostMemory, offset: usize, scratch: Scratch, bytes: usize) -> () {
         memory.write_uncached(offset, scratch.first(bytes));
         Ok(())
+    }
+
+    fn hostHasAvx512() -> bool {
+        Ok(has_avx512())
     }
 
     fn bufferAddress(address: DirectAddress) -> usize {

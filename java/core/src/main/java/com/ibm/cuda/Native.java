@@ -127,6 +127,8 @@ final class Native {
 
   static native void hostWriteUncached(long memory, long offset, long scratch, long bytes);
 
+  static native boolean hostHasAvx512();
+
   /** Gives 0 for a buffer that is not direct. */
   static native long bufferAddress(Buffer address);
 

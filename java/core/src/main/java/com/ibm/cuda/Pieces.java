@@ -21,6 +21,8 @@ final class Pieces implements AutoCloseable {
 
   private static final long NAP_NANOS = 100_000;
 
+  final int pieceBytes;
+
   private final HostData data;
   private final Ring ring;
   private final StagingPlan plan;
@@ -42,8 +44,9 @@ final class Pieces implements AutoCloseable {
     this.data = data;
     this.ring = ring;
     this.plan = plan;
+    this.pieceBytes = plan.pieceBytes(ring.bytes());
     this.finished =
-        new AtomicLongArray((int) (Math.min(ring.bytes(), plan.bytes) / plan.pieceBytes + 1));
+        new AtomicLongArray((int) (Math.min(ring.bytes(), plan.bytes) / pieceBytes + 1));
   }
 
   void callHelpers() {
@@ -84,7 +87,7 @@ final class Pieces implements AutoCloseable {
   /** Moves one piece, if any is open. */
   boolean tryCopy() {
     for (long offset = claimed.get(); offset < opened; offset = claimed.get()) {
-      long end = Math.min(plan.bytes, offset + plan.pieceBytes);
+      long end = Math.min(plan.bytes, offset + pieceBytes);
       if (claimed.compareAndSet(offset, end)) {
         copy(offset, (int) (end - offset));
         finished.set(place(offset), end);
@@ -95,7 +98,7 @@ final class Pieces implements AutoCloseable {
   }
 
   private int place(long offset) {
-    return (int) (offset / plan.pieceBytes % finished.length());
+    return (int) (offset / pieceBytes % finished.length());
   }
 
   private void copy(long offset, int length) {

@@ -4,8 +4,8 @@ package com.ibm.cuda;
  * A large copy, which passes through a {@link Ring} of pinned memory.
  *
  * <p>One core copies memory several times slower than the bus moves it, and the bus is at its
- * fastest in long transfers. So helpers move small {@link Pieces} between the host's data and the
- * ring, while the caller keeps the bus busy. It can also do the whole copy alone.
+ * fastest in long transfers. So helpers move {@link Pieces} between the host's data and the ring,
+ * while the caller keeps the bus busy. It can also do the whole copy alone.
  */
 final class StagedCopy {
   /** Below this, starting a transfer costs more than overlapping it saves. */
@@ -78,8 +78,10 @@ final class StagedCopy {
   private long nextTransfer(long ready) {
     long left = plan.bytes - ring.queued();
     long longest = Math.min(left, ring.room());
-    long halfway = Math.min(left, ring.queued()) / 2 / plan.pieceBytes * plan.pieceBytes;
-    long due = Math.min(longest, Math.max(halfway, SHORTEST_TRANSFER));
+    // Only the last transfer may end within a piece.
+    int piece = pieces.pieceBytes;
+    long halfway = Math.min(left, ring.queued()) / 2 / piece * piece;
+    long due = Math.min(longest, Math.max(halfway, Math.max(piece, SHORTEST_TRANSFER)));
     if (ready < due) {
       return 0;
     }
@@ -91,7 +93,7 @@ final class StagedCopy {
   }
 
   private boolean piecesRunShort() {
-    return openable() < plan.bytes && pieces.backlog() < 2L * plan.threads * plan.pieceBytes;
+    return openable() < plan.bytes && pieces.backlog() < 2L * plan.threads * pieces.pieceBytes;
   }
 
   /** Waiting for an upload's only transfer would leave the bus idle, if more may come meanwhile. */

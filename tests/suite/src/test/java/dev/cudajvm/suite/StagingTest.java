@@ -32,9 +32,10 @@ class StagingTest extends DeviceTest {
 
   /**
    * The rings hold one smallest chunk, one whole chunk, an odd number of them, and all they want.
+   * With all they want and few threads, newer JVMs download in pieces of a whole chunk.
    */
   @ParameterizedTest
-  @CsvSource({"1, 3", "4194304, 1", "20m, 5", "4G, 16"})
+  @CsvSource({"1, 3", "4194304, 1", "20m, 5", "4G, 16", "128m, 1", "128m, 2", "128m, 8"})
   void anySettingGivesTheSameBytes(String bytes, int threads) throws Exception {
     new ChildJvm()
         .property("cudajvm.staging.bytes", bytes)
@@ -43,7 +44,8 @@ class StagingTest extends DeviceTest {
   }
 
   static void copiesGoRoundTheRing() throws CudaException {
-    for (int count : new int[] {5_000, 32_769, 65_537, 300_007, 3 * MIB, 11 * MIB + 5}) {
+    for (int count :
+        new int[] {5_000, 32_769, 65_537, 300_007, MIB, 2 * MIB + 1, 3 * MIB, 11 * MIB + 5}) {
       int[] values = IntStream.range(count, 2 * count).toArray();
       try (CudaBuffer device = new CudaBuffer(DEVICE, 4L * count)) {
         device.copyFrom(values);
