@@ -158,6 +158,31 @@ class FailureSweepTest {
     assertThatJobsKeepNothing(/* stagingChunks= */ 0);
   }
 
+  @Test
+  void failingEachDriverCallOfAJobsGraphThrowsAndLeaksNothing() throws Exception {
+    new ChildJvm()
+        .property("cudajvm.staging.idleMillis", 1_000_000)
+        .run(getClass(), "failEachCallOfAGraph");
+  }
+
+  /** Each round takes the stream of the last, which a failure must not have left capturing. */
+  static void failEachCallOfAGraph() throws Exception {
+    int failures =
+        failEachCall(
+            open -> {
+              CudaJob job = push(open, new CudaJob(DEVICE));
+              CudaArray.OfInt data = job.upload(new int[] {1, 2});
+              push(open, job.capture(() -> job.fill(data, 7))).launch(job.getStream());
+              assertThat(job.download(data)).containsExactly(7, 7);
+            },
+            () -> {
+              DEVICE.synchronize();
+              return DEVICE.getAllocationCount() == 0;
+            });
+    assertThat(failures).isGreaterThan(6);
+    assertThatJobsKeepNothing(/* stagingChunks= */ 0);
+  }
+
   /** The first rounds fail in the loading of the kernels, which a later one must try again. */
   static void failEachCallOfASort() throws Exception {
     int failures =

@@ -31,15 +31,16 @@ public final class Capture {
     boolean isKept = false;
     try {
       enter(stream, () -> Native.streamBeginCapture(stream.handle));
+      boolean isEmpty;
       try {
         work.run();
         stream.context.room.prepare();
+        isEmpty = isEmpty();
+        graph.replace(stream, close());
       } catch (Throwable failure) {
         abandon(stream);
         throw failure;
       }
-      boolean isEmpty = isEmpty();
-      graph.replace(stream, close());
       isKept = true;
       if (isEmpty) {
         Log.warn(
@@ -60,7 +61,7 @@ public final class Capture {
     try {
       Native.streamAbandonCapture(stream.handle);
     } catch (CudaException broken) {
-      // A capture that the failure broke ends with an error of its own, which adds nothing.
+      // The failure broke the capture, or came after its end. This error adds nothing.
     }
   }
 
