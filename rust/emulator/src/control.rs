@@ -2,7 +2,7 @@
 
 use cudajvm_ptx::Capability;
 
-use crate::checks::{Selection, Suppression, parse_time_limit, set_background};
+use crate::checks::{Selection, Suppression, last_task, parse_time_limit, set_background};
 use crate::driver::Driver;
 use crate::lock;
 use crate::monitor::Outcome;
@@ -105,6 +105,11 @@ fn control_checks(driver: &'static Driver, key: &str, value: &str) -> Outcome<St
         text.parse()
             .map_err(|_| format!("there is no device '{text}'"))
     };
+    let task = |text: &str| {
+        text.parse()
+            .map_err(|_| format!("there is no task '{text}'"))
+    };
+    let has_ended = |ticket| driver.scheduler.is_finished(ticket);
     let suppressions = |list| items(list).map(Suppression::parse).collect::<Outcome<_>>();
     match key {
         "check" => driver
@@ -117,6 +122,16 @@ fn control_checks(driver: &'static Driver, key: &str, value: &str) -> Outcome<St
             checker.suppress(Some(device(ordinal)?), suppressions(list)?);
         }
         "background" => set_background(value == "1"),
+        "lastTask" => return Ok(last_task().to_string()),
+        "taskCount" => return Ok(checker.task_count().to_string()),
+        "awaitedTask" => checker.note_awaited_tasks(task(value)?..=task(value)?, has_ended),
+        "awaitedOn" => {
+            let (ordinal, count) = value.split_once(' ').unwrap_or((value, ""));
+            let ordinal = device(ordinal)?;
+            checker.note_awaited_tasks(0..=task(count)?, |ticket| {
+                ticket.device() == ordinal && has_ended(ticket)
+            });
+        }
         "checking" => return Ok(u8::from(!checker.selection().is_empty()).to_string()),
         "findings" => return Ok(checker.take_findings(device(value)?)),
         _ => {

@@ -14,6 +14,7 @@ mod settings;
 mod streams;
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
@@ -38,6 +39,13 @@ thread_local! {
     /// Whether this thread polls on the library's behalf. What it learns depends on timing, and the
     /// program doesn't know it, so it must not hide a race.
     static IN_BACKGROUND: Cell<bool> = const { Cell::new(false) };
+
+    static LAST_TASK: Cell<u64> = const { Cell::new(0) };
+}
+
+/// The serial of the last task that this thread submitted, or 0.
+pub fn last_task() -> u64 {
+    LAST_TASK.get()
 }
 
 pub fn set_background(is_background: bool) {
@@ -145,6 +153,7 @@ impl Checker {
         state.watches.forget_before(horizon);
         state.history.unfinished.insert(point.position.serial);
         drop(state);
+        LAST_TASK.set(point.position.serial);
         let ticket = submit(Some(Task {
             checker: self,
             point: point.clone(),
@@ -167,6 +176,25 @@ impl Checker {
     /// threads waited makes no difference, as we can't see how those order each other.
     pub fn note_awaited(&self, ended: Option<Clock>) {
         self.note_ended(ended.as_ref(), !IN_BACKGROUND.get());
+    }
+
+    /// The serial of the last task of any thread.
+    pub fn task_count(&self) -> u64 {
+        lock(&self.state).timeline.now()
+    }
+
+    /// The library has waited for these tasks on the program's behalf. It may have made no call for
+    /// that, since a poll in the background had seen them end.
+    pub fn note_awaited_tasks(
+        &self,
+        serials: RangeInclusive<u64>,
+        is_meant: impl Fn(Ticket) -> bool,
+    ) {
+        let mut tickets = lock(&self.state).timeline.tickets(serials);
+        tickets.retain(|&ticket| is_meant(ticket));
+        if !tickets.is_empty() {
+            self.note_ended(self.clock_of(&tickets).as_ref(), true);
+        }
     }
 
     /// A call such as a free has waited for these tasks, which a program should not rely on.

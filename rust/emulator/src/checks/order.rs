@@ -1,6 +1,7 @@
 //! Which tasks are certain to have ended before another begins, whatever the schedule.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::handle::Handle;
@@ -81,6 +82,13 @@ impl Timeline {
     pub fn clock_of_device(&self, device: usize) -> Clock {
         let points = self.points.iter();
         self.join(points.filter_map(|(ticket, point)| (ticket.device() == device).then_some(point)))
+    }
+
+    /// The tasks among `serials` that the host has not waited for.
+    pub fn tickets(&self, serials: RangeInclusive<u64>) -> Vec<Ticket> {
+        let points = self.points.iter();
+        let within = points.filter(|(_, point)| serials.contains(&point.position.serial));
+        within.map(|(&ticket, _)| ticket).collect()
     }
 
     /// Drops the tasks that the host has waited for: they precede whatever it submits from now on.

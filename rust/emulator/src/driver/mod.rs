@@ -65,7 +65,7 @@ pub struct Driver {
     holdup: Mutex<()>,
     state: Mutex<State>,
     memory: Arc<Memory>,
-    scheduler: Scheduler,
+    pub scheduler: Scheduler,
     workers: Arc<Workers>,
 }
 

@@ -38,7 +38,7 @@ final class TexelObject {
     /** Any work so far may have a handle that was given out. */
     @Override
     protected void beginRelease(List<Mark> work) {
-      uses().markAll(work, false);
+      uses().markAll(work);
       if (isExposed()) {
         context.streams.markAll(work);
       }

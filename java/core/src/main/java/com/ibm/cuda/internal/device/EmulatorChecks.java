@@ -33,6 +33,30 @@ public final class EmulatorChecks {
     }
   }
 
+  /** The emulator's number for the last operation that this thread queued. */
+  long lastTask() {
+    return areOn ? Long.parseLong(control("lastTask", "")) : 0;
+  }
+
+  /** The same for all threads. */
+  long taskCount() {
+    return areOn ? Long.parseLong(control("taskCount", "")) : 0;
+  }
+
+  /** Says that the program has waited for an operation, though only our polls have asked. */
+  void noteAwaited(long task) {
+    if (areOn) {
+      var unused = control("awaitedTask", Long.toString(task));
+    }
+  }
+
+  /** The same for all of the device's operations up to a {@link #taskCount}. */
+  void noteAllAwaited(long taskCount) {
+    if (areOn) {
+      var unused = control("awaitedOn", device.ordinal + " " + taskCount);
+    }
+  }
+
   private String control(String key, String value) {
     return Native.driverControl(device.driver.handle, key, value);
   }

@@ -4,7 +4,6 @@ import com.ibm.cuda.CudaException;
 import com.ibm.cuda.internal.jni.JitOutputs;
 import com.ibm.cuda.internal.jni.Native;
 import com.ibm.cuda.internal.support.StackRoom;
-import java.util.List;
 
 /** A module, with its kernels and variables. The driver unloads one by waiting for the device. */
 public final class LoadedModule extends NativeObject {
@@ -27,8 +26,8 @@ public final class LoadedModule extends NativeObject {
   }
 
   @Override
-  protected void markWorkOfCloser(List<Mark> work) {
-    uses().markAll(work, true);
+  protected CloseWait closeWait() {
+    return CloseWait.OWN_WORK;
   }
 
   @Override

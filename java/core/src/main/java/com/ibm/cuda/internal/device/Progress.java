@@ -128,8 +128,13 @@ final class Progress implements Timeline {
     return new Mark(this, position);
   }
 
-  /** The same for a position that a user waits for. */
-  Mark markAwaited(long position) throws CudaException {
+  /**
+   * The same for the {@link #tail}, which a user waits for. Without the lock, another thread's poll
+   * could find that position done before it has its event, and the user would never get the
+   * synchronising call.
+   */
+  synchronized Mark markTailAwaited(boolean mayHaveUnseenWork) throws CudaException {
+    long position = tail(mayHaveUnseenWork);
     if (position > done) {
       runVouched(
           () -> {
@@ -140,14 +145,6 @@ final class Progress implements Timeline {
           });
     }
     return new Mark(this, position);
-  }
-
-  /**
-   * The same for the {@link #tail}. Without the lock, another thread's poll could find that
-   * position done before it has its event, and the user would never get the synchronising call.
-   */
-  synchronized Mark markTailAwaited(boolean mayHaveUnseenWork) throws CudaException {
-    return markAwaited(tail(mayHaveUnseenWork));
   }
 
   /** The position after all work so far, including what was queued without our knowledge. */

@@ -30,6 +30,13 @@ public abstract class Resource {
     }
   }
 
+  /** What {@link #close} waits for. */
+  protected enum CloseWait {
+    NOTHING,
+    OWN_WORK,
+    ALL_WORK
+  }
+
   public final Context context;
 
   /** The flags, plus {@link #BORROWER} for each borrower. */
@@ -62,11 +69,12 @@ public abstract class Resource {
 
   /** Adds the work that must be done before {@link #free}. Runs once, off driver threads. */
   protected void beginRelease(List<Mark> work) throws CudaException {
-    uses.markAll(work, false);
+    uses.markAll(work);
   }
 
-  /** Adds the work that {@link #close} waits for. */
-  protected void markWorkOfCloser(List<Mark> work) {}
+  protected CloseWait closeWait() {
+    return CloseWait.NOTHING;
+  }
 
   /** Whether an allocation that has failed may succeed once this is freed. */
   protected boolean holdsDeviceMemory() {
@@ -145,10 +153,20 @@ public abstract class Resource {
   }
 
   private void awaitWorkOfCloser() {
-    if (!Native.threadIsInCallback()) {
-      List<Mark> work = new ArrayList<>();
-      markWorkOfCloser(work);
-      work.forEach(Mark::awaitEnd);
+    CloseWait wait = closeWait();
+    if (wait == CloseWait.NOTHING || Native.threadIsInCallback()) {
+      return;
+    }
+    List<Mark> work = new ArrayList<>();
+    uses.markAll(work);
+    long taskCount = context.checks.taskCount();
+    if (wait == CloseWait.ALL_WORK) {
+      context.streams.markAll(work);
+    }
+    work.forEach(Mark::awaitEnd);
+    uses.noteAwaited();
+    if (wait == CloseWait.ALL_WORK) {
+      context.checks.noteAllAwaited(taskCount);
     }
   }
 

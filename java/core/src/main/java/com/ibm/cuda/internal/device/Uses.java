@@ -18,6 +18,9 @@ public final class Uses {
     private final AtomicLong position = new AtomicLong();
     private volatile @Nullable Mark followed;
 
+    /** The emulator's number for the work at that position, if its checks are on. */
+    private volatile long task;
+
     /** For the resource to note what it has made the stream wait for. */
     public volatile long orderedAfter = -1;
 
@@ -27,6 +30,12 @@ public final class Uses {
 
     void extendTo(long later) {
       position.accumulateAndGet(later, Math::max);
+      EmulatorChecks checks = stream.context.checks;
+      if (checks.areOn) {
+        synchronized (this) {
+          task = Math.max(task, checks.lastTask());
+        }
+      }
     }
 
     void follow(Mark mark) throws CudaException {
@@ -79,26 +88,24 @@ public final class Uses {
     return map.computeIfAbsent(stream, Use::new);
   }
 
-  /**
-   * Adds a mark for each stream whose work with the resource is not done.
-   *
-   * @param isForUser whether the program may rely on having waited for them
-   */
-  public void markAll(List<Mark> work, boolean isForUser) {
+  /** Adds a mark for each stream whose work with the resource is not done. */
+  public void markAll(List<Mark> work) {
     for (Use use : all()) {
-      mark(use, work, isForUser);
+      mark(use, work);
     }
   }
 
-  private static void mark(Use use, List<Mark> work, boolean isForUser) {
-    if (use.isKnownDone()) {
-      return;
+  private static void mark(Use use, List<Mark> work) {
+    if (!use.isKnownDone()) {
+      Resource.addUnlessReached(work, use.stream.progress.mark(use.position.get()));
     }
-    Progress progress = use.stream.progress;
-    if (isForUser && use.stream.context.checks.areOn) {
-      DriverCall.logged(() -> progress.markAwaited(use.position.get()));
+  }
+
+  /** Tells the emulator's checks that the program has waited for all work with the resource. */
+  void noteAwaited() {
+    for (Use use : all()) {
+      use.stream.context.checks.noteAwaited(use.task);
     }
-    Resource.addUnlessReached(work, progress.mark(use.position.get()));
   }
 
   /** Marks the work that is not done, on every stream but one. */
@@ -106,7 +113,7 @@ public final class Uses {
     List<Mark> work = new ArrayList<>();
     for (Use use : all()) {
       if (use.stream != stream) {
-        mark(use, work, false);
+        mark(use, work);
       }
     }
     return work;

@@ -136,7 +136,7 @@ public final class Job extends Resource {
 
   @Override
   protected void beginRelease(List<Mark> work) {
-    uses().markAll(work, false);
+    uses().markAll(work);
     if (!stream.resource.isKnownIdle()) {
       addUnlessReached(work, stream.resource.markToFree());
     }

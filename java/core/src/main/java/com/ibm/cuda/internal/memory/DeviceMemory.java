@@ -37,11 +37,8 @@ public final class DeviceMemory extends Memory {
   }
 
   @Override
-  protected void markWorkOfCloser(List<Mark> work) {
-    uses().markAll(work, true);
-    if (isExposed()) {
-      context.streams.markAll(work);
-    }
+  protected CloseWait closeWait() {
+    return isExposed() ? CloseWait.ALL_WORK : CloseWait.OWN_WORK;
   }
 
   @Override

@@ -129,18 +129,15 @@ public final class HostMemory extends Memory {
 
   /** The owner of registered memory may free it as soon as {@code close} returns. */
   @Override
-  protected void markWorkOfCloser(List<Mark> work) {
-    if (block == null) {
-      // Unpinning will wait for all of it anyway, and would hold up other threads meanwhile.
-      uses().markAll(work, true);
-      context.streams.markAll(work);
-    }
+  protected CloseWait closeWait() {
+    // Unpinning will wait for all of it anyway, and would hold up other threads meanwhile.
+    return block == null ? CloseWait.ALL_WORK : CloseWait.NOTHING;
   }
 
   @Override
   protected void beginRelease(List<Mark> work) {
     if (block == null) {
-      uses().markAll(work, false);
+      uses().markAll(work);
     } else {
       markPossibleUsers(work);
     }

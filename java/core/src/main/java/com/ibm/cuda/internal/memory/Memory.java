@@ -49,7 +49,7 @@ public abstract class Memory extends Resource {
    * kernels to find, and then that is everything that the device has been given so far.
    */
   final void markPossibleUsers(List<Mark> work) {
-    uses().markAll(work, false);
+    uses().markAll(work);
     if (wasPassedToKernel || isExposed()) {
       context.streams.markAll(work);
     }

@@ -143,7 +143,7 @@ public final class Pool extends Resource implements Room.Source, Stock {
   public boolean reclaim(boolean mayWait) throws CudaException {
     boolean hadFrees = !uses().areDone();
     List<Mark> frees = new ArrayList<>();
-    uses().markAll(frees, false);
+    uses().markAll(frees);
     if (mayWait) {
       frees.forEach(Mark::awaitEnd);
     }

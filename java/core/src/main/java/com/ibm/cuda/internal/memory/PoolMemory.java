@@ -57,7 +57,7 @@ public final class PoolMemory extends Memory {
       }
     }
     if (!isFreed) {
-      uses().markAll(work, false);
+      uses().markAll(work);
       if (isExposed()) {
         addUnlessReached(work, home.markToFree());
       }
