@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
@@ -367,6 +368,23 @@ class GraphTest extends DeviceTest {
                   }
                   Ptx.assertAnswers(new CudaModule(DEVICE, Fixtures.image("tiny.ptx")));
                 }));
+  }
+
+  /** Under compute-sanitizer, an unload would break the capture. */
+  @Test
+  @NeedsEmulator
+  void aModuleClosedDuringACaptureIsUnloadedAfterIt() throws CudaException {
+    byte[] image = Fixtures.image("tiny.ptx");
+    AtomicLong unloads = new AtomicLong();
+    assertCaptureSurvives(
+        () -> {
+          unloads.set(Emulator.getCallCount("cuModuleUnload"));
+          new CudaModule(DEVICE, image).close();
+          own(new CudaModule(DEVICE, image));
+          assertThat(Emulator.getCallCount("cuModuleUnload")).isEqualTo(unloads.get());
+        });
+    own(new CudaModule(DEVICE, image));
+    assertThat(Emulator.getCallCount("cuModuleUnload")).isGreaterThan(unloads.get());
   }
 
   @Test

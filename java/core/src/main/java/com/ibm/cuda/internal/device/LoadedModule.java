@@ -18,7 +18,8 @@ public final class LoadedModule extends NativeObject {
         context.room.create(
             () -> Native.moduleLoad(context.device.handle, image, options, outputs));
     // The load has just waited for the device, so closed modules can't pile up on a busy one.
-    var unused = context.lulls.runAll();
+    // Under compute-sanitizer, though, an unload breaks any capture that is running.
+    context.captures.tryBetween(context.lulls::runAll);
     if (Native.modulePrints(handle)) {
       context.expectPrinting();
     }
