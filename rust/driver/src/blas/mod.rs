@@ -18,7 +18,10 @@ const HOW_TO_INSTALL: &str = "Install it with pip install nvidia-cublas (for a C
     nvidia-cublas-cu12), with conda install libcublas, or with the CUDA Toolkit. If it is \
     elsewhere, name its file with -Dcudajvm.cublas";
 
+const NOT_INITIALIZED: c_int = 1;
 const ALLOC_FAILED: c_int = 3;
+const INTERNAL_ERROR: c_int = 14;
+
 const COMPUTE_32F: c_int = 68;
 const COMPUTE_64F: c_int = 70;
 const DEFAULT_ALGORITHM: c_int = -1;
@@ -183,7 +186,11 @@ impl Blas {
                 workspace_bytes,
             )
         })?;
-        queued.map_err(|error| device.fault().unwrap_or(error))
+        queued.map_err(|error| {
+            device
+                .fault()
+                .unwrap_or_else(|| device.with_free_memory(error))
+        })
     }
 
     /// The device's context is current, and the stream is in it.
@@ -218,7 +225,13 @@ impl Blas {
         let mut handle = ptr::null_mut();
         // SAFETY: the pointer is an output, and the second call gets the handle that the first made.
         unsafe {
-            self.check((self.api.create)(&raw mut handle))?;
+            match (self.api.create)(&raw mut handle) {
+                // On a full device, which status it gives depends on how far it got.
+                status @ (NOT_INITIALIZED | INTERNAL_ERROR) => {
+                    return Err(self.failure(Status::OUT_OF_MEMORY, status));
+                }
+                status => self.check(status)?,
+            }
             self.check((self.api.set_math_mode)(
                 handle,
                 DISALLOW_REDUCED_PRECISION_REDUCTION,
@@ -264,21 +277,21 @@ impl Blas {
     }
 
     fn check(&self, status: c_int) -> Result<()> {
-        if status == 0 {
-            return Ok(());
+        match status {
+            0 => Ok(()),
+            ALLOC_FAILED => Err(self.failure(Status::OUT_OF_MEMORY, status)),
+            _ => Err(self.failure(Status::UNKNOWN, status)),
         }
+    }
+
+    fn failure(&self, result: Status, status: c_int) -> Error {
         // SAFETY: any number is accepted, and the answer is null or a static string.
         let name = unsafe { copy_text((self.api.status_name)(status)) };
         let name = name.unwrap_or_else(|| format!("status {status}"));
-        let result = if status == ALLOC_FAILED {
-            Status::OUT_OF_MEMORY
-        } else {
-            Status::UNKNOWN
-        };
-        Err(Error::new(
+        Error::new(
             result,
             format!("A matrix product failed with {name} in {self}"),
-        ))
+        )
     }
 }
 

@@ -77,6 +77,17 @@ fn a_product_is_row_major_and_each_device_has_its_own_handles() {
 }
 
 #[test]
+fn each_status_that_a_full_device_gives_for_a_new_handle_is_out_of_memory() {
+    let result = |status: c_int| {
+        let source = MOCK.replace("handles++ ? 3 : 0", &status.to_string());
+        let blas = find(&source, 13000).unwrap();
+        blas.take_handle(0).unwrap_err().status()
+    };
+    assert_eq!([1, 3, 14].map(result), [Status::OUT_OF_MEMORY; 3]);
+    assert_eq!(result(8), Status::UNKNOWN);
+}
+
+#[test]
 fn a_library_that_will_not_do_is_refused_with_the_cause() {
     assert!(refusal(MOCK, 12080).contains("it is for CUDA 13, but the driver has 12.8"));
     let other = refusal("int other;", 13000);
