@@ -216,7 +216,7 @@ public final class CudaModule implements AutoCloseable {
 
   /**
    * Waits for the queued work that uses the module, and unloads it. On a busy device the unloading
-   * itself is put off until a lull or the next load.
+   * itself is put off until a lull, or the next load outside a graph capture.
    */
   @Override
   public void close() throws CudaException {
