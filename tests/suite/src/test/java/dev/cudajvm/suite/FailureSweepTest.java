@@ -99,13 +99,15 @@ class FailureSweepTest {
                 throw (CudaException) e.getCause();
               }
             },
-            () -> {
-              DEVICE.synchronize();
-              return DEVICE.getAllocationCount() == 0;
-            });
+            FailureSweepTest::nothingIsAllocated);
     assertThat(failures).isGreaterThan(12);
     module.close();
     assertThatJobsKeepNothing(/* stagingChunks= */ 1);
+  }
+
+  private static boolean nothingIsAllocated() throws CudaException {
+    DEVICE.synchronize();
+    return DEVICE.getAllocationCount() == 0;
   }
 
   private static void assertThatJobsKeepNothing(int stagingChunks) throws Exception {
@@ -148,11 +150,7 @@ class FailureSweepTest {
               to.copyTo(job, data);
               assertThat(job.download(data)).containsExactly(3, 6);
             },
-            () -> {
-              DEVICE.synchronize();
-              return DEVICE.getAllocationCount() == 0
-                  && Emulator.getLiveResources().getTextureObjects() == 0;
-            });
+            () -> nothingIsAllocated() && Emulator.getLiveResources().getTextureObjects() == 0);
     assertThat(failures).isGreaterThan(6);
     module.close();
     assertThatJobsKeepNothing(/* stagingChunks= */ 0);
@@ -175,10 +173,7 @@ class FailureSweepTest {
               push(open, job.capture(() -> job.fill(data, 7))).launch(job.getStream());
               assertThat(job.download(data)).containsExactly(7, 7);
             },
-            () -> {
-              DEVICE.synchronize();
-              return DEVICE.getAllocationCount() == 0;
-            });
+            FailureSweepTest::nothingIsAllocated);
     assertThat(failures).isGreaterThan(6);
     assertThatJobsKeepNothing(/* stagingChunks= */ 0);
   }
@@ -193,10 +188,7 @@ class FailureSweepTest {
               Algorithms.sort(job, keys);
               assertThat(Algorithms.indexOfMax(job, keys)).isEqualTo(2);
             },
-            () -> {
-              DEVICE.synchronize();
-              return DEVICE.getAllocationCount() == 0;
-            });
+            FailureSweepTest::nothingIsAllocated);
     assertThat(failures).isGreaterThan(6);
     eventually(
         "only the sort's and the reduction's kernels are loaded",
