@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::fmt::Display;
 use std::ptr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use cudajvm_ptx::Capability;
 use cudarc::driver::sys::{CUcontext, CUctx_st, CUdevice, CUdevice_attribute};
 
 use crate::api::{Api, Call, Failure, output, text_output};
+use crate::callback::CalledBack;
 use crate::headroom::Headroom;
 use crate::{Driver, Error, Result, Status};
 
@@ -27,6 +28,7 @@ pub struct Device {
     context: AtomicPtr<CUctx_st>,
     first_fault: OnceLock<Error>,
     pub(crate) headroom: Headroom,
+    pub(crate) called_back: Mutex<CalledBack>,
 }
 
 impl Device {
@@ -38,6 +40,7 @@ impl Device {
             context: AtomicPtr::default(),
             first_fault: OnceLock::new(),
             headroom: Headroom::default(),
+            called_back: Mutex::default(),
         }
     }
 

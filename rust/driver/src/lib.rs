@@ -7,6 +7,7 @@
 //! still refers to it is the caller's job: getting that wrong faults the GPU, not the host.
 
 mod api;
+mod callback;
 mod compiler_thread;
 mod confined;
 mod device;
@@ -43,6 +44,8 @@ pub mod compiler;
 pub mod profiler;
 pub mod status;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use device::{Device, is_in_callback};
 pub use driver::Driver;
 pub use error::{Error, Result, Status};
@@ -59,3 +62,7 @@ pub use pool::Pool;
 pub use stream::Stream;
 pub use tensor_map::TensorLayout;
 pub use texture::{OpaqueTexels, Sampling, TexelLayout, TexelSource, TextureObject};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

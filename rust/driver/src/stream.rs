@@ -1,14 +1,13 @@
-//! Streams and their callbacks.
+//! Streams.
 
-use std::ffi::{c_int, c_void};
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::CUstream;
 
 use crate::api::{Api, Call, Failure, output};
-use crate::device::IN_CALLBACK;
+use crate::callback::Relay;
 use crate::owned::Owned;
 use crate::{Device, Error, Event, Result, Status};
 
@@ -19,7 +18,10 @@ const LEGACY: usize = 1;
 pub struct Stream {
     device: &'static Device,
     handle: usize,
-    owner: Option<Owned<CUstream>>,
+    /// Shared with the stream's callbacks.
+    pub(crate) owner: Option<Arc<Owned<CUstream>>>,
+    /// Made for the first callback, if the stream is another library's.
+    pub(crate) relay: Mutex<Option<Box<Relay>>>,
 }
 
 impl Stream {
@@ -34,7 +36,8 @@ impl Stream {
         Ok(Self {
             device,
             handle: owner.raw.expose_provenance(),
-            owner: Some(owner),
+            owner: Some(Arc::new(owner)),
+            relay: Mutex::default(),
         })
     }
 
@@ -44,6 +47,7 @@ impl Stream {
             device,
             handle: 0,
             owner: None,
+            relay: Mutex::default(),
         }
     }
 
@@ -53,9 +57,8 @@ impl Stream {
     /// `handle` must be a stream that outlives the result. The driver can't check that.
     pub unsafe fn foreign(device: &'static Device, handle: usize) -> Result<Self> {
         let stream = Self {
-            device,
             handle,
-            owner: None,
+            ..Self::legacy(device)
         };
         // SAFETY: the stream is live by the caller's word.
         let is_ours = device.enter("Looking up a stream", |api| unsafe {
@@ -95,6 +98,10 @@ impl Stream {
 
     fn is_legacy(&self) -> bool {
         self.handle <= LEGACY
+    }
+
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.owner.is_none() && !self.is_legacy()
     }
 
     /// The driver's handle.
@@ -142,32 +149,6 @@ impl Stream {
             .enter("Making a stream wait for an event", |api| unsafe {
                 api.cuStreamWaitEvent(self.raw(), event.raw(), 0)
             })
-    }
-
-    /// Runs `callback` on a thread of the driver once the work so far has ended, well or badly.
-    pub fn add_callback<F: FnOnce() + Send + 'static>(&self, callback: F) -> Result<()> {
-        unsafe extern "C" fn run<F: FnOnce()>(_: CUstream, _: c_int, data: *mut c_void) {
-            // SAFETY: `data` is the box made below, and the driver calls back exactly once.
-            let callback = unsafe { Box::from_raw(data.cast::<F>()) };
-            IN_CALLBACK.set(true);
-            // The panic hook has reported it, and it must not unwind into the driver.
-            drop(catch_unwind(AssertUnwindSafe(callback)));
-            IN_CALLBACK.set(false);
-        }
-
-        self.device.enter("Adding a callback", |api| {
-            let data = Box::into_raw(Box::new(callback));
-            // SAFETY: the stream is live, and the driver owns `data` only if the call succeeds.
-            unsafe {
-                api.cuStreamAddCallback(self.raw(), run::<F>, data.cast(), 0)
-                    .inspect_err(|_| drop(Box::from_raw(data)))
-            }
-        })
-    }
-
-    /// Destroys the stream, if it is ours. Its queued work still runs.
-    pub fn close(self) -> Result<()> {
-        self.owner.map_or(Ok(()), Owned::close)
     }
 }
 

@@ -4,6 +4,7 @@ use cudajvm_ptx::Capability;
 
 use crate::checks::{Selection, Suppression, last_task, parse_time_limit, set_background};
 use crate::driver::Driver;
+use crate::handle::Handle;
 use crate::lock;
 use crate::monitor::Outcome;
 use crate::reported::Reported;
@@ -49,6 +50,12 @@ pub fn control(driver: &'static Driver, key: &str, value: &str) -> Outcome<Strin
             return Ok(live
                 .map(|(name, count)| format!("{name}={count}"))
                 .join(","));
+        }
+        "retired" => {
+            let stream = value
+                .parse()
+                .map_err(|_| format!("there is no stream '{value}'"))?;
+            driver.inspect().retire_stream(Handle(stream));
         }
         "contexts" => {
             let active = driver.inspect().active_contexts();

@@ -6,7 +6,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
@@ -21,6 +21,7 @@ use super::xids::{XidLog, Xids};
 use super::{FIGURES, Figure, Process, Sample};
 use crate::error::root_cause;
 use crate::installed::candidates;
+use crate::lock;
 
 /// The name without a version exists only where development packages are installed.
 const LIBRARY: &str = if cfg!(windows) {
@@ -49,10 +50,6 @@ struct History {
 pub(super) struct Traffic {
     pub sent: u64,
     pub received: u64,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A device as NVML knows it, with its parent if it is a MIG instance.

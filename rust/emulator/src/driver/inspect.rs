@@ -4,6 +4,7 @@ use cudajvm_ptx::Capability;
 
 use super::Call;
 use crate::checks::Selection;
+use crate::handle::Handle;
 use crate::monitor::Outcome;
 
 impl Call {
@@ -55,10 +56,20 @@ impl Call {
             .collect()
     }
 
+    /// Leaves a stream out of the live resources. It may have been destroyed meanwhile.
+    pub fn retire_stream(mut self, stream: Handle) {
+        if let Ok(stream) = self.state.streams.get_mut(stream) {
+            stream.is_retired = true;
+        }
+    }
+
     /// What the application has made and not yet released.
     pub fn live_resources(self) -> [(&'static str, u64); 10] {
         let state = &self.state;
-        let streams = state.streams.values().filter(|stream| !stream.is_legacy());
+        let streams = state
+            .streams
+            .values()
+            .filter(|stream| !stream.is_legacy() && !stream.is_retired);
         [
             ("deviceAllocations", state.buffers.len() as u64),
             (

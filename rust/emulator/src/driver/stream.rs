@@ -3,6 +3,7 @@
 //! Work follows the earlier work of its stream. Work on the legacy default stream also follows that
 //! of the context's blocking streams, and theirs follows it.
 
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -21,6 +22,11 @@ const NON_BLOCKING: u32 = 1;
 const LEGACY_STREAM: Handle = Handle(1);
 const PER_THREAD_STREAM: Handle = Handle(2);
 
+thread_local! {
+    /// On a callback thread, the claim of its latest callback.
+    static LAST_CLAIM: Cell<Option<Arc<()>>> = const { Cell::new(None) };
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Legacy,
@@ -35,17 +41,27 @@ pub struct Stream {
     /// Its last task.
     tail: Option<Ticket>,
     pub capture: Option<Position>,
+    /// Shared with each of its callbacks, until the next callback of any stream starts.
+    callback_claim: Arc<()>,
+    /// Whether the application has closed it, and it is kept only for its callbacks.
+    pub is_retired: bool,
 }
 
 impl Stream {
-    pub fn legacy(device: usize) -> Stream {
+    fn new(device: usize, kind: Kind, priority: i32) -> Stream {
         Stream {
             device,
-            kind: Kind::Legacy,
-            priority: 0,
+            kind,
+            priority,
             tail: None,
             capture: None,
+            callback_claim: Arc::default(),
+            is_retired: false,
         }
+    }
+
+    pub fn legacy(device: usize) -> Stream {
+        Stream::new(device, Kind::Legacy, 0)
     }
 
     pub fn is_legacy(&self) -> bool {
@@ -111,19 +127,26 @@ impl Call {
             Kind::Blocking
         };
         let priority = priority.clamp(*PRIORITIES.start(), *PRIORITIES.end());
-        Ok(self.state.streams.insert(Stream {
-            device,
-            kind,
-            priority,
-            tail: None,
-            capture: None,
-        }))
+        Ok(self
+            .state
+            .streams
+            .insert(Stream::new(device, kind, priority)))
     }
 
     /// Does not wait: the stream's work still runs, and the legacy stream still follows it.
+    ///
+    /// A GPU's driver locks a stream just after each of its callbacks, and crashes if the stream has
+    /// been freed by then. Here that is an error, whatever the timing.
     pub fn destroy_stream(mut self, stream: Handle) -> Result<()> {
-        let device = self.state.streams.get(stream)?.device;
+        let found = self.state.streams.get(stream)?;
+        let (device, is_claimed) = (found.device, Arc::strong_count(&found.callback_claim) > 1);
         let tails = &mut self.state.context(device)?.blocking_tails;
+        if is_claimed {
+            return Err(Code::ILLEGAL_STATE.because(
+                "a GPU's driver may use this stream until another stream's callback has started \
+                 after its last one",
+            ));
+        }
         if let Some(tail) = tails.remove(&stream) {
             let mut after = vec![tail];
             after.extend(tails.get(&Handle::NULL));
@@ -220,12 +243,14 @@ impl Call {
     ) -> Result<()> {
         let queue = self.state.queue(stream)?;
         self.state.refuse_in_capture(queue, "adding a callback")?;
+        let claim = Arc::clone(&self.state.streams.get(queue.handle)?.callback_claim);
         let work = |call: &Call, task: Option<Task>| {
             let device = &call.state.devices[queue.device];
             let health = Arc::clone(&device.health);
             task.iter().for_each(Task::will_call_back);
             let job = Box::new(move || {
                 IN_CALLBACK.set(true);
+                LAST_CLAIM.set(Some(claim));
                 task.iter().for_each(Task::tell_host);
                 callback(
                     health

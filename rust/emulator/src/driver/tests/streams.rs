@@ -39,7 +39,10 @@ fn blocking_streams_follow_the_legacy_stream_but_not_each_other() {
 fn a_destroyed_streams_work_still_comes_before_a_copy() {
     let gpu = Gpu::new();
     let (slow, quick, word) = (gpu.blocking_stream(), gpu.blocking_stream(), gpu.word());
-    let gate = gpu.gate(slow);
+    let held = gpu.free_stream();
+    let gate = gpu.gate(held);
+    let opened = gpu.event_on(held);
+    gpu.call().wait_event(slow, opened, 0).unwrap();
     gpu.set(word, 5, slow).unwrap();
     gpu.event_on(quick);
     gpu.call().destroy_stream(slow).unwrap();
@@ -158,6 +161,22 @@ fn a_callback_runs_on_another_thread_and_may_not_call_the_driver() {
     let (status, nested_call, thread) = seen.recv().unwrap();
     assert_eq!((status, nested_call), (Code::SUCCESS, Code::NOT_PERMITTED));
     assert_ne!(thread, thread::current().id());
+}
+
+#[test]
+fn a_stream_may_not_be_destroyed_until_a_callback_has_followed_its_last() {
+    let gpu = Gpu::new();
+    let stream = gpu.call().create_stream(1, 0).unwrap();
+    let destroy = || code(gpu.call().destroy_stream(stream));
+    let gate = gpu.gate(stream);
+    assert_eq!(destroy(), Code::ILLEGAL_STATE);
+    drop(gate);
+    gpu.call().synchronize_stream(stream).unwrap();
+    assert_eq!(destroy(), Code::ILLEGAL_STATE);
+
+    gpu.call().add_callback(LEGACY, drop).unwrap();
+    gpu.call().synchronize_stream(LEGACY).unwrap();
+    assert_eq!(destroy(), Code::SUCCESS);
 }
 
 #[test]

@@ -226,6 +226,7 @@ class FailureSweepTest {
               kernel.setCacheConfig(CacheConfig.PREFER_L1);
               kernel.launch(new CudaGrid(1, 3, stream), data);
               stream.addCallback(() -> {});
+              push(open, CudaStream.wrap(DEVICE, stream.getHandle())).addCallback(() -> {});
               event.record(stream);
               stream.waitFor(event);
               event.synchronize();

@@ -219,13 +219,15 @@ final class SoakWorker {
 
   private void closeInCallback() throws Exception {
     int value = random.nextInt();
+    boolean isWrapped = random.nextInt(4) == 0;
     CompletableFuture<Integer> seen = new CompletableFuture<>();
     try (CudaStream stream = newStream();
+        CudaStream caller = isWrapped ? CudaStream.wrap(device, stream.getHandle()) : stream;
         CudaHostBuffer host = new CudaHostBuffer(device, 4);
         CudaBuffer buffer = new CudaBuffer(device, 4)) {
       buffer.fillIntAsync(value, 1, stream);
       buffer.copyToAsync(host, stream);
-      stream.addCallback(
+      caller.addCallback(
           () -> {
             try (host;
                 buffer) {

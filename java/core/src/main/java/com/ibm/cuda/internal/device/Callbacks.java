@@ -23,8 +23,13 @@ public final class Callbacks {
   /** Queues a user's callback, with the context class loader of the thread that adds it. */
   public static void add(Stream stream, Runnable callback) throws CudaException {
     stream.refuseInCapture("A callback or completion");
+    if (stream.isForeign && !stream.hasHadCallback && !Native.threadIsInCallback()) {
+      // The native library makes a stream of its own to run this one's callbacks on.
+      stream.context.room.prepare();
+    }
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
     Native.streamAddCallback(stream.handle, new Upcall(() -> run(callback, loader)));
+    stream.hasHadCallback = true;
     var unused = stream.advance();
   }
 

@@ -26,6 +26,7 @@ public final class Stream extends Resource {
   final Progress progress = new Progress(this);
 
   volatile boolean hasFollowers;
+  volatile boolean hasHadCallback;
 
   /** Whether it is another library's, which may destroy it whenever none of our calls has it. */
   final boolean isForeign;
@@ -247,6 +248,7 @@ public final class Stream extends Resource {
   protected void free() {
     progress.discard();
     context.streams.remove(this);
+    Native.streamDestroyRetired(context.device.handle);
   }
 
   @Override
