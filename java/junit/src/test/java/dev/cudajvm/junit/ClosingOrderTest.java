@@ -65,6 +65,24 @@ class ClosingOrderTest {
   }
 
   @Test
+  void soItDoesOnOneOfManyClosedStreams(CudaJob job) throws Exception {
+    try (var buffer = new CudaBuffer(device, 4 * 40)) {
+      for (int i = 0; i < 40; i++) {
+        if (i == 1) {
+          write(shared);
+        }
+        write(buffer.atOffset(4L * i));
+        stream.close();
+        stream = new CudaStream(device, CudaStream.FLAG_NON_BLOCKING, 0);
+        if (i == 1) {
+          letAPollSeeTheEnd();
+        }
+      }
+    }
+    assertNoRace(job);
+  }
+
+  @Test
   void aBufferDoesNotOrderLaterWork(CudaJob job) throws Exception {
     try (var buffer = new CudaBuffer(device, 4)) {
       write(buffer);

@@ -164,7 +164,7 @@ public abstract class Resource {
       context.streams.markAll(work);
     }
     work.forEach(Mark::awaitEnd);
-    uses.noteAwaited();
+    uses.noteAwaited(context.checks);
     if (wait == CloseWait.ALL_WORK) {
       context.checks.noteAllAwaited(taskCount);
     }

@@ -56,6 +56,9 @@ public final class Uses {
   private volatile @Nullable Map<Stream, Use> others;
   private int pruneAt = FEWEST_TO_PRUNE;
 
+  /** The last tasks of the uses that were pruned, if the emulator's checks are on. */
+  private @Nullable List<Long> prunedTasks;
+
   Uses() {}
 
   Use on(Stream stream) {
@@ -81,11 +84,22 @@ public final class Uses {
     others = map;
     if (map.size() >= pruneAt) {
       // Pruning only when the map has doubled keeps n streams from costing n squared.
-      map.values()
-          .removeIf(old -> old.stream.isClosed() && !old.stream.isBorrowed() && old.isKnownDone());
+      prune(map);
       pruneAt = Math.max(FEWEST_TO_PRUNE, 2 * map.size());
     }
     return map.computeIfAbsent(stream, Use::new);
+  }
+
+  private void prune(Map<Stream, Use> map) {
+    for (Use old : List.copyOf(map.values())) {
+      if (old.stream.isClosed() && !old.stream.isBorrowed() && old.isKnownDone()) {
+        map.remove(old.stream);
+        if (old.stream.context.checks.areOn) {
+          prunedTasks = prunedTasks == null ? new ArrayList<>() : prunedTasks;
+          prunedTasks.add(old.task);
+        }
+      }
+    }
   }
 
   /** Adds a mark for each stream whose work with the resource is not done. */
@@ -102,9 +116,14 @@ public final class Uses {
   }
 
   /** Tells the emulator's checks that the program has waited for all work with the resource. */
-  void noteAwaited() {
-    for (Use use : all()) {
-      use.stream.context.checks.noteAwaited(use.task);
+  void noteAwaited(EmulatorChecks checks) {
+    if (checks.areOn) {
+      synchronized (this) {
+        all().forEach(use -> checks.noteAwaited(use.task));
+        if (prunedTasks != null) {
+          prunedTasks.forEach(checks::noteAwaited);
+        }
+      }
     }
   }
 
