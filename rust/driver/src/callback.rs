@@ -1,9 +1,13 @@
-//! Stream callbacks, and keeping a stream alive for as long as they make the driver use it.
+//! Stream callbacks, and keeping a stream alive for as long as the driver's thread for them uses it.
 //!
-//! After a callback, driver 580 lets the stream go on, and only then takes the stream's lock once
-//! more. If the stream is destroyed by then, any allocation that fails frees that lock, and the
-//! process can abort. No wait covers the gap. It has surely ended only when the same thread of the
-//! driver starts its next callback, so each callback shares in owning its stream until then.
+//! That thread of driver 580 lets go of a stream, and only then takes the stream's lock once more. If
+//! the stream is destroyed by then, any allocation that fails frees that lock, and the process can
+//! abort. The thread does so in two cases:
+//!
+//! - After each callback. No wait covers the gap. It has surely ended only when the same thread
+//!   starts its next callback, so each callback shares in owning its stream until then.
+//! - When it finishes off any stream that was destroyed before the driver had seen its work end. So
+//!   a stream is destroyed only when it is idle, and after a wait that returns at once.
 
 use std::collections::HashMap;
 use std::ffi::{c_int, c_void};
@@ -11,10 +15,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{mem, ptr};
 
-use cudarc::driver::sys::{CUevent_flags, CUstream, CUstream_flags};
+use cudarc::driver::sys::{CUevent_flags, CUstream, CUstream_flags, CUstreamCaptureMode};
 
 use crate::device::IN_CALLBACK;
 use crate::owned::Owned;
+use crate::stream::readiness;
 use crate::{Device, Event, Result, Stream, lock};
 
 /// A share in a stream of ours. The default stream is never destroyed, and needs none.
@@ -25,17 +30,11 @@ type Claim = Option<Arc<Owned<CUstream>>>;
 pub(crate) struct CalledBack {
     /// The latest one for each of the driver's threads.
     latest: HashMap<usize, Claim>,
-    /// Closed ones that the driver has finished with. Its own thread may not destroy them.
+    /// Closed streams that no callback keeps alive, and that are still to be destroyed.
     retired: Vec<Owned<CUstream>>,
 }
 
 impl Device {
-    /// Destroys the closed streams that were kept for their callbacks, and no longer need to be.
-    pub fn destroy_retired_streams(&self) {
-        let retired = mem::take(&mut lock(&self.called_back).retired);
-        drop(retired);
-    }
-
     fn start_callback(&self, claim: Claim) {
         // `thread::current` would leave a destructor of ours on the driver's thread.
         let thread = IN_CALLBACK.with(|flag| ptr::from_ref(flag).addr());
@@ -111,22 +110,52 @@ impl Stream {
         })
     }
 
-    /// Destroys the stream, if it is ours. Its queued work still runs. One that its callbacks keep
-    /// alive is left to [`Device::destroy_retired_streams`].
+    /// Destroys the stream, if it is ours. One that is busy, or that its callbacks keep alive, is left
+    /// to a later close of another stream.
     pub fn close(self) -> Result<()> {
+        let device = self.device();
+        let mut retired = mem::take(&mut lock(&device.called_back).retired);
+        retired.retain(|stream| !try_settle(stream));
+        lock(&device.called_back).retired.append(&mut retired);
+
         if let Some(relay) = lock(&self.relay).take() {
             relay.stream.close()?;
             relay.baton.close()?;
         }
-        let (driver, handle) = (self.device().driver(), self.raw().addr());
+        let handle = self.raw().addr();
         match self.owner.map(Arc::into_inner) {
-            Some(Some(last_owner)) => last_owner.close(),
-            Some(None) if driver.is_emulator() => {
-                // A test that counts what is live must not take it for a leak.
-                drop(driver.control("retired", &handle.to_string()));
-                Ok(())
-            }
-            _ => Ok(()),
+            None => return Ok(()),
+            Some(Some(stream)) if try_settle(&stream) => return stream.close(),
+            Some(busy) => lock(&device.called_back).retired.extend(busy),
         }
+        // A test that counts what is live must not take it for a leak.
+        tell_emulator(device, "retired", &handle.to_string());
+        Ok(())
+    }
+}
+
+/// Shows the driver that a stream's work has ended, unless it has not. A stream that can't be asked
+/// counts as settled, so that it is not kept for ever.
+fn try_settle(stream: &Owned<CUstream>) -> bool {
+    let device = stream.device;
+    // The program has not asked for this wait, so it must not hide a race from the checks.
+    tell_emulator(device, "background", "1");
+    let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as i32;
+    // SAFETY: the stream is live, and the pointer is to a mode.
+    let is_idle = device.enter("Waiting for a closed stream", |api| unsafe {
+        // In any other mode, the query would break another library's capture.
+        api.cuThreadExchangeStreamCaptureMode(&raw mut mode)?;
+        let waited = api.cuStreamQuery(stream.raw);
+        let waited = waited.and_then(|()| api.cuStreamSynchronize(stream.raw));
+        api.cuThreadExchangeStreamCaptureMode(&raw mut mode)?;
+        readiness(waited)
+    });
+    tell_emulator(device, "background", "0");
+    is_idle.unwrap_or(true)
+}
+
+fn tell_emulator(device: &Device, key: &str, value: &str) {
+    if device.driver().is_emulator() {
+        drop(device.driver().control(key, value));
     }
 }

@@ -46,11 +46,6 @@ natives! {
         Ok(stream.add_callback(move || callback.run())?)
     }
 
-    fn streamDestroyRetired(device: &'static Device) -> () {
-        device.destroy_retired_streams();
-        Ok(())
-    }
-
     fn streamIsCapturing(stream: &Stream) -> bool {
         Ok(stream.is_capturing()?)
     }

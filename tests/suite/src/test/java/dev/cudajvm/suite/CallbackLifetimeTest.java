@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.ibm.cuda.Cuda;
 import com.ibm.cuda.CudaBuffer;
 import com.ibm.cuda.CudaError;
+import com.ibm.cuda.CudaEvent;
 import com.ibm.cuda.CudaException;
 import com.ibm.cuda.CudaHostBuffer;
 import com.ibm.cuda.CudaStream;
@@ -22,16 +23,23 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 /**
- * The driver uses a stream for a moment after each of its callbacks. Destroying the stream that
- * early can crash a GPU's driver, and is an error on the emulator.
+ * The driver's thread for callbacks uses a stream for a moment after each of them, and after the
+ * work of any stream that was destroyed while busy. A GPU's driver can crash if it is freed by
+ * then.
  */
 class CallbackLifetimeTest extends DeviceTest {
   private static final int STREAMS = 50;
+  private static final int NOT_READY = 600;
 
   @Test
   @NeedsEmulator
   void closedStreamsAreKeptUntilTheDriverHasMovedOnAndNoLonger() throws Exception {
-    new ChildJvm().run(getClass(), "closeStreamsWithPendingCallbacks");
+    new ChildJvm()
+        .run(
+            getClass(),
+            "closeStreamsWithPendingCallbacks",
+            "closeABusyStream",
+            "closeAStreamWithUnseenWork");
   }
 
   static void closeStreamsWithPendingCallbacks() throws Exception {
@@ -54,6 +62,30 @@ class CallbackLifetimeTest extends DeviceTest {
     DEVICE.synchronize();
     new CudaStream(DEVICE).close();
     eventually("that one is destroyed too", () -> undestroyedStreams() == 0);
+  }
+
+  static void closeABusyStream() throws Exception {
+    try (CudaEvent opened = new CudaEvent(DEVICE);
+        Gate gate = Gate.on(DEVICE)) {
+      opened.record(DEVICE);
+      try (CudaStream stream = new CudaStream(DEVICE, CudaStream.FLAG_NON_BLOCKING, 0)) {
+        stream.waitFor(opened);
+      }
+      assertThat(undestroyedStreams()).isEqualTo(1);
+      assertThat(Emulator.getLiveResources().getStreams()).as("what a leak test sees").isZero();
+      long waits = Emulator.getCallCount("cuStreamSynchronize");
+      gate.open();
+      eventually("it is destroyed", () -> undestroyedStreams() == 0);
+      assertThat(Emulator.getCallCount("cuStreamSynchronize")).isEqualTo(waits + 1);
+    }
+  }
+
+  static void closeAStreamWithUnseenWork() throws CudaException {
+    Emulator.failCall("cuStreamQuery", 1, NOT_READY);
+    new CudaStream(DEVICE).close();
+    assertThat(undestroyedStreams()).isEqualTo(1);
+    new CudaStream(DEVICE).close();
+    assertThat(undestroyedStreams()).isZero();
   }
 
   private static long undestroyedStreams() {

@@ -28,9 +28,9 @@ public final class Callbacks {
       stream.context.room.prepare();
     }
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
-    Native.streamAddCallback(stream.handle, new Upcall(() -> run(callback, loader)));
+    Upcall upcall = new Upcall(() -> run(callback, loader));
+    stream.enqueue(() -> Native.streamAddCallback(stream.handle, upcall));
     stream.hasHadCallback = true;
-    var unused = stream.advance();
   }
 
   private static void run(Runnable callback, @Nullable ClassLoader loader) {

@@ -238,17 +238,22 @@ public final class Stream extends Resource {
   }
 
   @Override
-  protected void beginRelease(List<Mark> work) throws CudaException {
+  protected void beginRelease(List<Mark> work) {
     progress.beforeDestruction();
     addUnlessReached(work, new Mark(progress, progress.queued()));
-    Native.close(handle);
+    Driver driver = context.device.driver;
+    if (driver.isEmulator && !isForeign && !work.isEmpty()) {
+      // A test that counts what is live must not take it for a leak.
+      var unused = Native.driverControl(driver.handle, "retired", Long.toString(raw));
+    }
   }
 
+  /** Not sooner, since the native library destroys a stream only when it is idle. */
   @Override
-  protected void free() {
+  protected void free() throws CudaException {
     progress.discard();
     context.streams.remove(this);
-    Native.streamDestroyRetired(context.device.handle);
+    Native.close(handle);
   }
 
   @Override

@@ -190,9 +190,6 @@ public final class Native {
 
   public static native void streamAddCallback(long stream, Upcall callback) throws CudaException;
 
-  /** Destroys the closed streams that only their callbacks had kept. It logs a failure. */
-  public static native void streamDestroyRetired(long device);
-
   public static native void streamBeginCapture(long stream) throws CudaException;
 
   public static native void streamAbandonCapture(long stream) throws CudaException;
