@@ -43,7 +43,7 @@ pub struct Stream {
     pub capture: Option<Position>,
     /// Shared with each of its callbacks, until the next callback of any stream starts.
     callback_claim: Arc<()>,
-    /// Whether the application has closed it, and it is kept only for its callbacks.
+    /// Whether the application has closed it, and it is kept only for its work or its callbacks.
     pub is_retired: bool,
 }
 

@@ -234,7 +234,7 @@ final class Progress implements Timeline {
         });
   }
 
-  /** Leaves an event in place of a stream that is about to be destroyed. */
+  /** Leaves an event in place of a closed stream, which may be destroyed once that is reached. */
   void beforeDestruction() {
     try {
       runVouched(
